@@ -1,0 +1,1 @@
+"""Typed values and the statements that compute them. Imports nothing else of the project."""

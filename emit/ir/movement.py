@@ -1,0 +1,128 @@
+"""Primitives that move elements without changing them."""
+
+from collections.abc import Sequence
+
+from emit.ir import sizes
+from emit.ir.program import Node
+from emit.ir.types import (
+    Axes,
+    FormulaError,
+    Size,
+    TensorType,
+    format_shape,
+    is_static,
+    known_elements,
+    sizes_at,
+    static_sizes,
+)
+from emit.ir.value import Operand, Value
+
+
+def normal_axes(axes: int | Sequence[int], rank: int) -> Axes:
+    listed = (axes,) if isinstance(axes, int) else tuple(axes)
+    if any(not -rank <= axis < rank for axis in listed):
+        raise FormulaError(f"axes {list(listed)} do not fit a tensor of rank {rank}")
+    return tuple(axis % rank for axis in listed)
+
+
+def along(value: Operand, like: Value, axes: int | Sequence[int]) -> Operand:
+    """Declare that the axes of `value` are these axes of `like`. Scalars fit anywhere."""
+    if not isinstance(value, Value) or not value.shape:
+        return value
+    dims = normal_axes(axes, len(like.frame))
+    if sizes_at(like.frame, dims) != value.shape or list(dims) != sorted(set(dims)):
+        raise FormulaError(
+            f"shape {format_shape(value.shape)} is not axes {list(dims)} of {format_shape(like.frame)}"
+        )
+    return Value(value.builder, value.node, like.frame, dims)
+
+
+def expand(value: Value) -> Value:
+    """Repeat a reduced or placed value to the whole shape that it lies in."""
+    return Value(value.builder, sizes.broadcast(value.builder, value.node, value.frame, value.dims))
+
+
+def repeat_like(value: Value, like: Value, axes: Sequence[int]) -> Value:
+    """Repeat `value`, whose axes are these axes of `like`, to the shape of `like`."""
+    dims = normal_axes(axes, like.rank)
+    return expand(Value(value.builder, value.node, like.shape, dims))
+
+
+def reshape(value: Value, shape: Sequence[Size]) -> Value:
+    builder, node, type = value.builder, value.node, TensorType(tuple(shape), value.dtype)
+    if known_elements(type.shape) != known_elements(value.shape):
+        raise FormulaError(f"cannot reshape {format_shape(value.shape)} to {format_shape(type.shape)}")
+    if node.type != type and node.statement and node.statement.form in ("reshape", "dynamic_reshape"):
+        node = node.statement.operands[0]
+    if node.type == type:
+        return Value(builder, node)
+    hint = f"{{0}}_{len(type.shape)}d"
+    if is_static(type.shape):
+        return Value(builder, builder.record("reshape", (node,), type, hint))
+    operands = (node, sizes.shape_operand(builder, type.shape))
+    return Value(builder, builder.record("dynamic_reshape", operands, type, hint))
+
+
+def transpose(value: Value, order: Sequence[int]) -> Value:
+    node, dims = value.node, normal_axes(order, value.rank)
+    if sorted(dims) != list(range(value.rank)):
+        raise FormulaError(f"{list(order)} is not a permutation of {value.rank} axes")
+    if node.statement and node.statement.form == "transpose":
+        dims = tuple(node.statement.attributes["dims"][axis] for axis in dims)
+        node = node.statement.operands[0]
+    if list(dims) != sorted(dims):
+        type = TensorType(sizes_at(node.type.shape, dims), value.dtype)
+        node = value.builder.record("transpose", (node,), type, "{0}_t", dims=dims)
+    return Value(value.builder, node)
+
+
+def inverse_permutation(order: Sequence[int]) -> Axes:
+    return tuple(sorted(range(len(order)), key=order.__getitem__))
+
+
+def reverse(value: Value, axes: Sequence[int]) -> Value:
+    dims = normal_axes(axes, value.rank)
+    return _moved(value, "reverse", (value.node,), value.shape, "{0}_flipped", dims=dims)
+
+
+def window(value: Value, axes: Sequence[int], starts: Sequence[int], lengths: Sequence[int]) -> Value:
+    """A slice: `lengths` elements from `starts` along `axes`, and everything along the others."""
+    ranges = [(0, size) for size in static_sizes(value.shape)]
+    for axis, start, length in zip(normal_axes(axes, value.rank), starts, lengths, strict=True):
+        ranges[axis] = (start, start + length)
+    shape = tuple(stop - start for start, stop in ranges)
+    if shape == value.shape:
+        return Value(value.builder, value.node)
+    hint = "{0}_at_" + "_".join(map(str, starts))
+    return _moved(value, "slice", (value.node,), shape, hint, ranges=tuple(ranges))
+
+
+def pad(value: Value, axes: Sequence[int], before: Sequence[int], after: Sequence[int]) -> Value:
+    """Add zeros at both ends of `axes`; a negative count removes elements."""
+    if not any(before) and not any(after):
+        return value
+    low, high = [0] * value.rank, [0] * value.rank
+    for axis, first, last in zip(normal_axes(axes, value.rank), before, after, strict=True):
+        low[axis], high[axis] = first, last
+    shape = tuple(map(sum, zip(low, static_sizes(value.shape), high, strict=True)))
+    zero = sizes.constant(value.builder, 0, TensorType((), value.dtype))
+    return _moved(value, "pad", (value.node, zero), shape, "{0}_padded", low=tuple(low), high=tuple(high))
+
+
+def concatenate(values: Sequence[Value], axis: int) -> Value:
+    first = values[0]
+    if len(values) == 1:
+        return first
+    (axis,) = normal_axes(axis, first.rank)
+    if len({(value.shape[:axis], value.shape[axis + 1 :], value.dtype) for value in values}) > 1:
+        raise FormulaError(f"cannot join {', '.join(format_shape(v.shape) for v in values)} along axis {axis}")
+    total = sum(static_sizes(value.shape[axis] for value in values))
+    shape = (*first.shape[:axis], total, *first.shape[axis + 1 :])
+    return _moved(first, "concatenate", [value.node for value in values], shape, "joined", axis=axis)
+
+
+def _moved(
+    like: Value, form: str, operands: Sequence[Node], shape: Sequence[Size], hint: str, **attributes: object
+) -> Value:
+    type = TensorType(tuple(shape), like.dtype)
+    return Value(like.builder, like.builder.record(form, operands, type, hint, **attributes))

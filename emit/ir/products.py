@@ -1,0 +1,110 @@
+"""Matrix products and convolutions. They keep 16-bit operands narrow, and accumulate in f32."""
+
+from collections.abc import Sequence
+from string import ascii_uppercase
+
+from emit.ir import sizes
+from emit.ir.movement import transpose
+from emit.ir.program import Builder, Node
+from emit.ir.types import NARROW_TYPES, FormulaError, Size, TensorType, static_sizes
+from emit.ir.value import Value
+
+_MOVES = ("reshape", "transpose", "reverse", "slice", "pad")
+
+
+def einsum(formula: str, left: Value, right: Value) -> Value:
+    """One dot_general, written as in NumPy: "...i,oi->...o". A transpose follows only if needed."""
+    left_axes, right_axes, result_axes = _expand_ellipsis(formula, left.rank, right.rank)
+    size_of: dict[str, Size] = {}
+    for axes, value in ((left_axes, left), (right_axes, right)):
+        if len(axes) != value.rank:
+            raise FormulaError(f"{formula}: an operand has rank {value.rank}, not {len(axes)}")
+        for letter, size in zip(axes, value.shape, strict=True):
+            if size_of.setdefault(letter, size) != size:
+                raise FormulaError(f"{formula}: axis {letter} is both {size_of[letter]} and {size}")
+    shared = [letter for letter in left_axes if letter in right_axes]
+    batch = [letter for letter in shared if letter in result_axes]
+    summed = [letter for letter in shared if letter not in result_axes]
+    natural = batch + [letter for letter in left_axes + right_axes if letter not in shared]
+    if sorted(natural) != sorted(result_axes):
+        raise FormulaError(f"{formula}: every axis must be shared by both operands, or be in the result")
+    node = left.builder.record(
+        "dot",
+        _narrow_operands(left, right),
+        TensorType(tuple(size_of[letter] for letter in natural), left.dtype),
+        "{0}_dot_{1}",
+        batch=(tuple(map(left_axes.index, batch)), tuple(map(right_axes.index, batch))),
+        summed=(tuple(map(left_axes.index, summed)), tuple(map(right_axes.index, summed))),
+    )
+    return transpose(Value(left.builder, node), [natural.index(letter) for letter in result_axes])
+
+
+def convolve(
+    image: Value,
+    kernel: Value,
+    layouts: tuple[str, str, str],
+    padding: Sequence[tuple[int, int]],
+    stride: Sequence[int] = (1, 1),
+    image_dilation: Sequence[int] = (1, 1),
+    kernel_dilation: Sequence[int] = (1, 1),
+    feature_groups: int = 1,
+    batch_groups: int = 1,
+) -> Value:
+    """A 2-D convolution. `layouts` has StableHLO's letters for image, kernel and result: "bf01", "oi01"."""
+    image_sizes = dict(zip(layouts[0], static_sizes(image.shape), strict=True))
+    kernel_sizes = dict(zip(layouts[1], static_sizes(kernel.shape), strict=True))
+    result_sizes = {"b": image_sizes["b"] // batch_groups, "f": kernel_sizes["o"]}
+    for axis, letter in enumerate("01"):
+        extent = (image_sizes[letter] - 1) * image_dilation[axis] + 1 + sum(padding[axis])
+        reach = (kernel_sizes[letter] - 1) * kernel_dilation[axis] + 1
+        result_sizes[letter] = (extent - reach) // stride[axis] + 1
+    type = TensorType(tuple(result_sizes[letter] for letter in layouts[2]), image.dtype)
+    if 0 in image.shape:  # Back ends refuse a convolution of an empty batch.
+        return Value(image.builder, sizes.constant(image.builder, 0, type))
+    node = image.builder.record(
+        "convolution",
+        _narrow_operands(image, kernel),
+        type,
+        "{0}_conv_{1}",
+        layouts=tuple(layouts),
+        padding=tuple((low, high) for low, high in padding),
+        stride=tuple(stride),
+        image_dilation=tuple(image_dilation),
+        kernel_dilation=tuple(kernel_dilation),
+        feature_groups=feature_groups,
+        batch_groups=batch_groups,
+    )
+    return Value(image.builder, node)
+
+
+def _expand_ellipsis(formula: str, left_rank: int, right_rank: int) -> tuple[str, str, str]:
+    operands, _, result = formula.replace(" ", "").partition("->")
+    left, _, right = operands.partition(",")
+    spelled, rank = (left, left_rank) if "..." in left else (right, right_rank)
+    letters = ascii_uppercase[: rank - len(spelled.replace("...", ""))]
+    return left.replace("...", letters), right.replace("...", letters), result.replace("...", letters)
+
+
+def _narrow_operands(left: Value, right: Value) -> tuple[Node, Node]:
+    """The 16-bit originals if both operands have one, since matrix units want them and nothing is lost."""
+    first, second = _original(left.builder, left.node), _original(right.builder, right.node)
+    return (first, second) if first and second else (left.node, right.node)
+
+
+def _original(builder: Builder, node: Node) -> Node | None:
+    """`node` in 16 bits, if it is a widened value that has only been moved since."""
+    statement = node.statement
+    if statement is None or not statement.operands:
+        return None
+    source = statement.operands[0]
+    if statement.attributes.get("op") == "convert":
+        return source if source.type.dtype in NARROW_TYPES else None
+    narrow = _original(builder, source) if statement.form in _MOVES else None
+    if narrow is None:
+        return None
+    dtype = narrow.type.dtype
+    zero = [sizes.constant(builder, 0, TensorType((), dtype))] if statement.form == "pad" else []
+    type = TensorType(node.type.shape, dtype)
+    moved = builder.record(statement.form, (narrow, *zero), type, node.hint, **statement.attributes)
+    moved.name = moved.name or node.name
+    return moved

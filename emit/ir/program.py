@@ -1,0 +1,123 @@
+"""One list of statements, and the functions that are sliced out of it."""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from emit.ir.literals import Number
+from emit.ir.types import TensorType
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    """An SSA value. Without a `name` it is called by its `hint`, filled in with its operands' names."""
+
+    type: TensorType
+    name: str | None = None
+    hint: str = ""
+    statement: "Statement | None" = None
+
+
+@dataclass(eq=False, slots=True)
+class Origin:
+    """The template line, `%name = ...`, that some statements came from."""
+
+    name: str
+    node: Node | None = None
+    comments: tuple[str, ...] = ()
+    location: tuple[str, int] | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Statement:
+    form: str  # The macro in templates/stablehlo/ that prints it.
+    operands: tuple[Node, ...]
+    attributes: Mapping[str, Any]
+    results: tuple[Node, ...]
+    origin: Origin | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Port:
+    """An argument or result of a function, under the name that callers know."""
+
+    name: str
+    node: Node
+    donated_to: int | None = None
+    split_by_batch: bool = False
+
+
+@dataclass(eq=False)
+class Function:
+    name: str
+    arguments: Sequence[Port]
+    results: Sequence[Port]
+    statements: Sequence[Statement]
+    comment: str = ""
+
+    def callees(self) -> Iterator["Function"]:
+        """The functions this one reaches, in order of use; one may come several times."""
+        for statement in self.statements:
+            callee = statement.attributes.get("callee")
+            if callee is not None:
+                yield callee
+                yield from callee.callees()
+
+
+@dataclass
+class Builder:
+    """Records statements. Asking twice for the same one gives the first."""
+
+    statements: list[Statement] = field(default_factory=list)
+    arguments: list[Node] = field(default_factory=list)
+    constant_names: dict[Number, str] = field(default_factory=dict)
+    _recorded: dict[Hashable, Statement] = field(default_factory=dict)
+    _attributed: int = 0
+
+    def argument(self, name: str, type: TensorType) -> Node:
+        self.arguments.append(Node(type, name))
+        return self.arguments[-1]
+
+    def record(
+        self, form: str, operands: Iterable[Node], type: TensorType, hint: str, **attributes: Hashable
+    ) -> Node:
+        return self.record_many(form, operands, (type,), hint, **attributes)[0]
+
+    def record_many(
+        self,
+        form: str,
+        operands: Iterable[Node],
+        types: tuple[TensorType, ...],
+        hint: str,
+        **attributes: Hashable,
+    ) -> tuple[Node, ...]:
+        operands = tuple(operands)
+        key = (form, operands, types, *attributes.values())
+        statement = self._recorded.get(key)
+        if statement is None:
+            statement = self._recorded[key] = Statement(form, operands, attributes, ())
+            statement.results = tuple([Node(type, None, hint, statement) for type in types])
+            self.statements.append(statement)
+        return statement.results
+
+    def attribute_to(self, origin: Origin) -> bool:
+        """Give `origin` the statements recorded since the last call, and say if there were any."""
+        fresh = self.statements[self._attributed :]
+        for statement in fresh:
+            statement.origin = origin
+        self._attributed = len(self.statements)
+        return bool(fresh)
+
+    def function(
+        self, name: str, arguments: Sequence[Port], results: Sequence[Port], comment: str = ""
+    ) -> Function:
+        """The statements that `results` need, constants first."""
+        needed = {port.node for port in results}
+        kept = []
+        for statement in reversed(self.statements):
+            if not needed.isdisjoint(statement.results):
+                needed.update(statement.operands)
+                kept.append(statement)
+        kept.reverse()
+        kept.sort(key=lambda statement: statement.form != "constant")
+        return Function(name, arguments, results, kept, comment)

@@ -1,0 +1,128 @@
+"""Sums, means and maxima. Each result remembers the axes it lost."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from emit.ir import sizes
+from emit.ir.literals import Number
+from emit.ir.movement import normal_axes, reshape, window
+from emit.ir.pointwise import convert, equal, indices, select, size_of
+from emit.ir.program import Node
+from emit.ir.types import Axes, TensorType, is_static, known_elements, sizes_at
+from emit.ir.value import Operand, Value
+
+_IDENTITY: dict[str, Number] = {"add": 0, "maximum": -math.inf}
+_HINT = {"add": "sum_{0}", "maximum": "max_{0}"}
+
+
+@dataclass(frozen=True)
+class ChannelGroups:
+    """Stands in for `axes` when each slice also spans a group of channels.
+
+    Splitting the channel axis would be plainer, but at dynamic sizes that is a dynamic_reshape, which
+    IREE cannot compile. So statistics are taken per channel, and then pooled under a membership mask.
+    As a layout, it turns a statistic per channel, [N, C], into one per group, [N, G], and back.
+    """
+
+    spatial: Axes
+    channel: int
+    groups: int
+    _per_channel: dict[Node, Value] = field(default_factory=dict, compare=False)
+
+    def pool(self, op: str, value: Value) -> Value:
+        """Reduce [N, C] over each group, and give every channel its group's result."""
+        return value.holding(self._across(op, self._across(op, value, 2), 1).node)
+
+    def leave(self, statistic: Value) -> Value:
+        per_group = self._across("maximum", statistic, 2)
+        self._per_channel[per_group.node] = statistic
+        return per_group
+
+    def enter(self, per_group: Value) -> Value:
+        known = self._per_channel.get(per_group.node)
+        return known if known is not None else self._across("add", per_group, 1)
+
+    def _across(self, op: str, value: Value, axis: int) -> Value:
+        """Within [N, G, C], reduce the group or channel `axis` over the members alone."""
+        frame = (value.shape[0], self.groups, value.builder.arguments[0].type.shape[self.channel])
+        placed = Value(value.builder, value.node, frame, (0, axis))
+        member = equal(indices(placed, 2) * self.groups / size_of(placed, 2), indices(placed, 1))
+        member.node.name = "in_group"
+        masked = select(member, placed, _IDENTITY[op])
+        masked.node.hint = "members"
+        return _reduce(op, masked, (axis,))
+
+
+Slices = int | Sequence[int] | ChannelGroups
+
+
+def total(value: Value, axes: Slices) -> Value:
+    return _reduce("add", value, axes)
+
+
+def largest(value: Value, axes: Slices) -> Value:
+    return _reduce("maximum", value, axes)
+
+
+def count(value: Value, axes: Slices) -> Operand:
+    """How many elements a slice has."""
+    if isinstance(axes, ChannelGroups):
+        elements = count(value, (*axes.spatial, axes.channel))
+        return elements // axes.groups if isinstance(elements, int) else elements / axes.groups
+    dims = normal_axes(axes, len(value.frame))
+    product: Operand = known_elements(sizes_at(value.frame, dims))
+    for axis in dims:
+        if isinstance(size := size_of(value, axis), Value):
+            product = convert(size, value.dtype) * product
+    return product
+
+
+def mean(value: Value, axes: Slices) -> Value:
+    return average(total(value, axes), count(value, axes))
+
+
+def average(summed: Value, elements: Operand) -> Value:
+    """A sum over its count. An empty slice has mean 0, not NaN."""
+    if isinstance(elements, int):
+        if elements <= 1:
+            return summed
+        elements = summed.holding(sizes.constant(summed.builder, elements, summed.node.type, "n"))
+    result = summed / elements
+    result.node.hint = "{0}_over_n"
+    return result
+
+
+def sum_to(value: Value, parameter: Operand) -> Operand:
+    """Sum over the axes that `parameter` lacks, which is the adjoint of broadcasting it."""
+    if not isinstance(parameter, Value):
+        return 0  # An absent parameter; nothing asks for its gradient.
+    return total(value, [axis for axis in value.dims if axis not in parameter.dims])
+
+
+def element_of(value: Value, axes: Slices) -> Value:
+    """Some element of each slice: the first, or the largest where a slice op cannot name the first."""
+    if isinstance(axes, ChannelGroups) or not is_static(value.shape) or 0 in value.shape:
+        return largest(value, axes)
+    dims = normal_axes(axes, value.rank)
+    kept = tuple(axis for axis in value.dims if axis not in dims)
+    first = window(value, dims, [0] * len(dims), [1] * len(dims))
+    return Value(value.builder, reshape(first, sizes_at(value.frame, kept)).node, value.frame, kept)
+
+
+def _reduce(op: str, value: Value, axes: Slices) -> Value:
+    if isinstance(axes, ChannelGroups):
+        return axes.pool(op, _reduce(op, value, axes.spatial))
+    lost = sorted(normal_axes(axes, len(value.frame)))
+    if not lost:
+        return value
+    builder = value.builder
+    spanned = tuple(sorted({*value.dims, *lost}))
+    operand = sizes.broadcast(
+        builder, value.node, sizes_at(value.frame, spanned), tuple(map(spanned.index, value.dims))
+    )
+    kept = tuple(axis for axis in spanned if axis not in lost)
+    start = sizes.constant(builder, _IDENTITY[op], TensorType((), value.dtype))
+    type = TensorType(sizes_at(value.frame, kept), value.dtype)
+    node = builder.record("reduce", (operand, start), type, _HINT[op], op=op, dims=tuple(map(spanned.index, lost)))
+    return Value(builder, node, value.frame, kept)
