@@ -1,0 +1,98 @@
+"""Turns functions into text, through the macros in templates/stablehlo/."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from emit.ir.naming import assign_names
+from emit.ir.program import Function, Node, Origin
+from emit.ir.types import TensorType
+from emit.module import Module, signature
+from emit.render import mlir_environment
+
+# The macro file for each form. They are apart so that a cold start compiles only what it uses.
+_FILES = {
+    "dynamic": ("dimension_size", "dynamic_broadcast", "dynamic_iota", "dynamic_reshape"),
+    "products": ("dot", "convolution", "pad", "reverse", "concatenate", "iota", "barrier", "matrix"),
+    "calls": ("call", "composite"),
+}
+_FILE_OF = {form: file for file, forms in _FILES.items() for form in forms}
+
+
+class Printed(NamedTuple):
+    """A value as a macro sees it."""
+
+    name: str
+    type: str
+
+
+class Line(NamedTuple):
+    comments: Sequence[str]
+    text: str
+    location: tuple[str, int] | None
+
+
+@cache
+def macro(name: str, file: str = "") -> Callable[..., str]:
+    template = mlir_environment().get_template(f"stablehlo/{file or _FILE_OF.get(name, 'ops')}.j2")
+    found: Callable[..., str] = getattr(template.module, name)
+    return found
+
+
+@lru_cache(maxsize=4096)
+def type_text(type: TensorType) -> str:
+    return macro("tensor_type")(type.shape, type.dtype)
+
+
+def render(file: str, **variables: Any) -> str:
+    return mlir_environment().get_template(f"stablehlo/{file}.j2").render(variables)
+
+
+def print_module(entry: Function, header: Iterable[str], locations: bool = False, devices: int = 1) -> Module:
+    """A module of `entry` and the functions it calls. `header` is its opening comment."""
+    callees = {callee.name: callee for callee in entry.callees()}
+    # Under a chosen name the helpers take it as a prefix, so that they cannot clash in a host module.
+    prefix = "" if entry.name == "main" else entry.name + "."
+    functions = (
+        print_function(entry, prefix, locations, public=True, devices=devices),
+        *(print_function(callee, prefix, locations) for callee in callees.values()),
+    )
+    text = render("module", header=header, functions=functions, devices=devices)
+    return Module(text, *signature(entry), entry.name, functions)
+
+
+def print_function(
+    function: Function, prefix: str = "", locations: bool = False, public: bool = False, devices: int = 1
+) -> str:
+    values = {node: Printed(name, type_text(node.type)) for node, name in assign_names(function).items()}
+    return render(
+        "function",
+        symbol=function.name if public else prefix + function.name,
+        comment=function.comment,
+        public=public,
+        sharded=devices > 1,
+        arguments=[(port, values[port.node]) for port in function.arguments],
+        results=[(port, values[port.node]) for port in function.results],
+        lines=_lines(function, values, prefix, locations),
+    )
+
+
+def _lines(function: Function, values: dict[Node, Printed], prefix: str, locations: bool) -> list[Line]:
+    lines = []
+    explained: set[Origin] = set()
+    for statement in function.statements:
+        origin, attributes = statement.origin, statement.attributes
+        comments: Sequence[str] = ()
+        # A comment is about the value its line binds, so it goes when that value is sliced away.
+        if origin and origin.node in values and origin not in explained and statement.form != "constant":
+            explained.add(origin)
+            comments = origin.comments
+        results = [values[node] for node in statement.results]
+        operands = [values[node] for node in statement.operands]
+        if "callee" in attributes:
+            attributes = {**attributes, "callee": prefix + attributes["callee"].name}
+            text = macro(statement.form)(results, operands, **attributes)
+        else:
+            text = macro(statement.form)(results[0], operands, **attributes)
+        lines.append(Line(comments, text, origin.location if locations and origin else None))
+    return lines
