@@ -1,0 +1,1 @@
+from emit.emitter import generate

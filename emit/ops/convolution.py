@@ -1,0 +1,144 @@
+"""2-D convolution: its record, and the arithmetic of its sizes."""
+
+from dataclasses import dataclass
+
+from emit.errors import EmitError
+from emit.ir.types import Axes, Shape, format_shape, is_static, static_sizes
+from emit.ops import values
+from emit.ops.axes import CHANNELS_LAST
+from emit.ops.layers import BIAS, FEATURES
+from emit.ops.record import Input, Op, Option, Options, Plan, Spelling
+
+Pair = tuple[int, int]
+Padding = list[tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class ConvGeometry:
+    """The sizes of one convolution, and of the two that make its gradients."""
+
+    batch: int
+    channels: int
+    image: Pair
+    features: int
+    kernel: Pair
+    stride: Pair
+    padding: Pair
+    groups: int
+    channels_last: bool
+
+    @property
+    def layout(self) -> str:
+        return "b01f" if self.channels_last else "bf01"
+
+    @property
+    def channel_axis(self) -> int:
+        return self.layout.index("f")
+
+    @property
+    def output(self) -> list[int]:
+        return [self._slack(axis) // self.stride[axis] + 1 for axis in (0, 1)]
+
+    @property
+    def weight_shape(self) -> Shape:
+        return (self.features, self.channels // self.groups, *self.kernel)
+
+    @property
+    def forward_padding(self) -> Padding:
+        return [(size, size) for size in self.padding]
+
+    @property
+    def grouped_weight_shape(self) -> Shape:
+        if self.groups == 1:
+            return self.weight_shape
+        return (self.groups, self.features // self.groups, *self.weight_shape[1:])
+
+    @property
+    def group_swap(self) -> Axes:
+        return (0, 1, 2, 3) if self.groups == 1 else (1, 0, 2, 3, 4)
+
+    @property
+    def adjoint_weight_shape(self) -> Shape:
+        return (self.features // self.groups, self.channels, *self.kernel)
+
+    @property
+    def input_gradient_padding(self) -> Padding:
+        before = [self.kernel[axis] - 1 - self.padding[axis] for axis in (0, 1)]
+        return [(before[axis], before[axis] + self._unreached(axis)) for axis in (0, 1)]
+
+    @property
+    def weight_gradient_padding(self) -> Padding:
+        return [(self.padding[axis], self.padding[axis] - self._unreached(axis)) for axis in (0, 1)]
+
+    @property
+    def weight_gradient_layouts(self) -> tuple[str, str, str]:
+        """The batch is summed over, so it plays the features' part; dy plays the kernel's."""
+        return ("f01b", "i01o", "fb01") if self.channels_last else ("fb01", "io01", "fb01")
+
+    def _slack(self, axis: int) -> int:
+        return self.image[axis] + 2 * self.padding[axis] - self.kernel[axis]
+
+    def _unreached(self, axis: int) -> int:
+        """The padded rows or columns past the last window."""
+        return self._slack(axis) % self.stride[axis]
+
+
+def geometry(shape: Shape, options: Options) -> ConvGeometry:
+    if len(shape) != 4 or not is_static(shape):
+        form = "[N, H, W, C]" if options["channels_last"] else "[N, C, H, W]"
+        raise EmitError(f"conv2d takes a static shape {form}, not {format_shape(shape)}")
+    batch, *rest = static_sizes(shape)
+    channels, height, width = (rest[2], *rest[:2]) if options["channels_last"] else rest
+    if 0 in rest:
+        raise EmitError(f"conv2d needs at least one channel, row and column, and got {format_shape(shape)}")
+    conv = ConvGeometry(
+        batch, channels, (height, width), options["features"] or channels,
+        options["kernel"], options["stride"], options["padding"], options["groups"], options["channels_last"],
+    )  # fmt: skip
+    if conv.channels % conv.groups or conv.features % conv.groups:
+        raise EmitError(
+            f"groups must divide the {conv.channels} channels and the {conv.features} features, "
+            f"and is {conv.groups}"
+        )
+    if min(conv.output) < 1:
+        raise EmitError(
+            f"the {format_shape(conv.kernel)} kernel is larger than the padded "
+            f"{format_shape(conv.image)} image; use a smaller kernel or more padding"
+        )
+    return conv
+
+
+def _plan(shape: Shape, options: Options, spelling: str) -> Plan:
+    conv = geometry(shape, options)
+    bias = [Input("bias", (conv.features,))] if options["bias"] else []
+    return Plan([Input("x", shape), Input("weight", conv.weight_shape), *bias], {"conv": conv}, {"bias": 0})
+
+
+OPS = [
+    Op(
+        name="conv2d",
+        summary="y = the 2-D cross-correlation of x with weight, + bias",
+        plan=_plan,
+        options=[
+            FEATURES,
+            Option("kernel", values.pair(1), (3, 3), "the window, such as 7 or 3x5"),
+            Option("stride", values.pair(1), (1, 1), "the step between windows"),
+            Option("padding", values.pair(0), (0, 0), "zeros added on each side"),
+            Option("groups", values.positive_integer, 1, "how many groups the channels form"),
+            BIAS,
+            CHANNELS_LAST,
+        ],
+        spellings=[Spelling("convolution", "ops/conv2d.j2", "stablehlo.convolution")],
+        reference="emit.reference.layers:conv2d",
+        definition="emit.reference.definitions:conv2d",
+        aliases=["conv"],
+        samples=[
+            {"shape": (2, 4, 8, 7), "features": 6, "kernel": (3, 2), "stride": 2, "padding": 1, "groups": 2},
+            {"shape": (2, 3, 8, 13), "features": 5, "kernel": 4, "stride": 4},
+            {"shape": (2, 6, 5, 4), "kernel": 3, "padding": 1, "groups": 4, "channels_last": True},
+        ],
+        proof_case={
+            "shape": (2, 4, 5, 3), "features": 6, "kernel": (3, 2), "stride": (2, 1), "padding": 1, "groups": 2,
+        },
+    )
+]  # fmt: skip

@@ -1,0 +1,141 @@
+"""The layers between a network's norms and activations, convolution apart."""
+
+from collections.abc import Callable, Sequence
+
+from emit.errors import EmitError
+from emit.ir.layout import Layout
+from emit.ir.types import Shape, format_shape, is_static, static_sizes
+from emit.ops import values
+from emit.ops.axes import CHANNELS_LAST, channel_and_spatial, checked_axes, need_rank
+from emit.ops.record import Input, Op, Option, Options, Plan, Spelling
+
+FEATURES = Option("features", values.positive_integer, None, "output features; by default, as many as come in")
+BIAS = Option("bias", values.flag, True, "add a bias")
+AXIS = Option("axis", values.integer, -1, "the axis to work along")
+HEADS = Option("heads", values.positive_integer, 1, "how many heads share the last axis")
+
+
+def _dense(shape: Shape, options: Options, spelling: str) -> Plan:
+    need_rank(shape, 1, "[..., features]")
+    features = options["features"] or shape[-1]
+    bias = [Input("bias", (features,))] if options["bias"] else []
+    return Plan([Input("x", shape), Input("weight", (features, shape[-1])), *bias], absent={"bias": 0})
+
+
+def _layer_scale(shape: Shape, options: Options, spelling: str) -> Plan:
+    need_rank(shape, 1, "[..., features]")
+    (axis,) = checked_axes([options["axis"]], shape)
+    return Plan([Input("x", shape), Input("gamma", (shape[axis],))])
+
+
+def _global_average_pool(shape: Shape, options: Options, spelling: str) -> Plan:
+    _, spatial = channel_and_spatial(shape, options)
+    return Plan([Input("x", shape)], {"axes": spatial})
+
+
+def _softmax(shape: Shape, options: Options, spelling: str) -> Plan:
+    need_rank(shape, 1, "[..., classes]")
+    checked_axes([options["axis"]], shape)
+    return Plan([Input("x", shape)])
+
+
+def _softmax_cross_entropy(shape: Shape, options: Options, spelling: str) -> Plan:
+    need_rank(shape, 2, "[N, ..., classes]")
+    if shape[-1] == 0:
+        raise EmitError("softmax_cross_entropy needs at least one class in the last axis")
+    labels = Input("labels", shape[:-1], differentiable=False, dtype="i32")
+    return Plan([Input("x", shape), labels], {"row_axes": tuple(range(len(shape) - 1))})
+
+
+def _attention(shape: Shape, options: Options, spelling: str) -> Plan:
+    if len(shape) != 3 or not is_static(shape):
+        raise EmitError(f"attention takes a static shape [N, tokens, width], not {format_shape(shape)}")
+    (batch, tokens, width), heads = static_sizes(shape), options["heads"]
+    if width % heads or not width:
+        raise EmitError(f"heads must divide the width, and {heads} does not divide {width}")
+    split = Layout("heads", shape, (batch, tokens, heads, width // heads), (0, 2, 1, 3))
+    return Plan([Input(name, shape) for name in "qkv"], {"heads": split, "head_width": width // heads})
+
+
+def _layer(
+    name: str,
+    summary: str,
+    plan: Callable[[Shape, Options, str], Plan],
+    options: Sequence[Option],
+    samples: Sequence[Options],
+    proof_case: Options,
+    spellings: Sequence[Spelling] = (),
+    residuals: Sequence[str] = (),
+    aliases: Sequence[str] = (),
+) -> Op:
+    return Op(
+        name=name,
+        summary=summary,
+        plan=plan,
+        options=options,
+        spellings=[Spelling("plain", f"ops/{name}.j2"), *spellings],
+        reference=f"emit.reference.layers:{name}",
+        definition=f"emit.reference.definitions:{name}",
+        samples=samples,
+        proof_case=proof_case,
+        residuals=residuals,
+        aliases=aliases,
+    )
+
+
+OPS = [
+    _layer(
+        "dense",
+        "y = x @ transpose(weight) + bias",
+        _dense,
+        [FEATURES, BIAS],
+        [{"shape": (2, 3, 5), "features": 7}, {"shape": (4, 6), "features": 3, "bias": False}],
+        {"shape": (2, 3, 4), "features": 5},
+        aliases=["linear"],
+    ),
+    _layer(
+        "softmax",
+        "y = exp(x) / sum(exp(x)), along one axis",
+        _softmax,
+        [AXIS],
+        [{"shape": (3, 7)}, {"shape": (2, 5, 3), "axis": 1}],
+        {"shape": (2, 3)},
+        residuals=["probabilities"],
+    ),
+    _layer(
+        "attention",
+        "y = softmax(q @ transpose(k) / sqrt(d)) @ v, for each head of width d",
+        _attention,
+        [HEADS],
+        [{"shape": (2, 5, 12), "heads": 3}],
+        {"shape": (1, 3, 4), "heads": 2},
+        residuals=["probabilities"],
+        aliases=["multi_head_attention"],
+    ),
+    _layer(
+        "layer_scale",
+        "y = gamma * x, with one gamma per feature",
+        _layer_scale,
+        [AXIS],
+        [{"shape": (2, 3, 5)}, {"shape": (2, 3, 5, 4), "axis": 1}],
+        {"shape": (2, 3, 4)},
+    ),
+    _layer(
+        "global_average_pool",
+        "y = the mean of x over its positions, per sample and channel",
+        _global_average_pool,
+        [CHANNELS_LAST],
+        [{"shape": (2, 3, 5, 7)}, {"shape": (2, 5, 7, 3), "channels_last": True}],
+        {"shape": (2, 3, 4, 5)},
+    ),
+    _layer(
+        "softmax_cross_entropy",
+        "y = the mean over rows of -log(softmax(x)[label])",
+        _softmax_cross_entropy,
+        [],
+        [{"shape": (4, 7)}],
+        {"shape": (2, 3)},
+        residuals=["probabilities"],
+        aliases=["cross_entropy"],
+    ),
+]

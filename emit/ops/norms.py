@@ -1,0 +1,246 @@
+"""The norms. They share one formula, so each record only chooses its axes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from emit.errors import EmitError
+from emit.ir.layout import Layout
+from emit.ir.literals import exact
+from emit.ir.reductions import ChannelGroups
+from emit.ir.types import Axes, Shape, format_shape, is_static, known_elements, other_axes, sizes_at
+from emit.ops import values
+from emit.ops.axes import CHANNELS_LAST, channel_and_spatial, checked_axes, need_rank
+from emit.ops.record import ON_XLA_CPU, Input, Op, Option, Options, Plan, Spelling
+
+_FORMULA = "ops/norm.j2"
+_AFFINE_INPUTS = {"vector": ("gamma", "beta"), "scale": ("gamma",), "scalar": ("gamma", "beta"), "none": ()}
+
+EPS = Option("eps", values.real, 1e-5, "added to the variance")
+AFFINE = Option(
+    "affine",
+    values.one_of("affine", list(_AFFINE_INPUTS)),
+    "vector",
+    "vector, scale (no beta), scalar (rank-0 gamma and beta) or none",
+)
+AXES = Option("axes", values.integers, (-1,), "the axes of a slice, such as 1,2,3")
+GROUPS = Option("groups", values.positive_integer, None, "how many groups the channels form")
+MOMENTUM = Option("momentum", values.fraction, None, "also update running_mean and running_var, by this share")
+FLAT = Option("flat", values.flag, False, "x, y and their gradients cross the boundary as [N, C*H*W]")
+
+
+def _plan(shape: Shape, options: Options, axes: Axes, parameter_axes: Axes, shifts: bool = True) -> Plan:
+    """One statistic per slice along `axes`, with gamma and beta along `parameter_axes`."""
+    parameter_shape = () if options["affine"] == "scalar" else sizes_at(shape, parameter_axes)
+    parameters = [name for name in _AFFINE_INPUTS[options["affine"]] if shifts or name != "beta"]
+    return Plan(
+        inputs=[Input("x", shape), *(Input(name, parameter_shape) for name in parameters)],
+        variables={"axes": axes, "parameter_axes": parameter_axes, "eps": exact(options["eps"])},
+        absent={"gamma": 1, "beta": 0},
+    )
+
+
+def _in_layout(plan: Plan, purpose: str, formula: str = _FORMULA, **variables: Any) -> Plan:
+    """`plan`, with its formula run in another layout. The axes in `variables` are that layout's."""
+    defaults = {"data": Layout(), "parameters": Layout(), "purpose": purpose, "formula": formula}
+    return replace(
+        plan, template="ops/norm_in_layout.j2", variables={**plan.variables, **defaults, **variables}
+    )
+
+
+def _layer_norm(shape: Shape, options: Options, spelling: str, shifts: bool = True) -> Plan:
+    need_rank(shape, 1, "[..., features]")
+    axes = checked_axes(options["axes"], shape)
+    return _plan(shape, options, axes, axes, shifts)
+
+
+def _rms_norm(shape: Shape, options: Options, spelling: str) -> Plan:
+    return _layer_norm(shape, options, spelling, shifts=False)
+
+
+def _instance_norm(shape: Shape, options: Options, spelling: str) -> Plan:
+    channel, spatial = channel_and_spatial(shape, options)
+    return _plan(shape, options, spatial, (channel,))
+
+
+def _batch_norm(shape: Shape, options: Options, spelling: str) -> Plan:
+    channel, spatial = channel_and_spatial(shape, options)
+    plan = _plan(shape, options, (0, *spatial), (channel,))
+    if options["momentum"] is None:
+        return plan
+    samples = sizes_at(shape, (0, *spatial))
+    if is_static(samples) and known_elements(samples) < 2:
+        raise EmitError(
+            f"a running variance needs at least 2 samples per channel, and shape {format_shape(shape)} "
+            f"has {known_elements(samples)}; use a larger batch, or leave out momentum"
+        )
+    running = ("running_mean", "running_var")
+    return replace(
+        plan,
+        inputs=[*plan.inputs, *(Input(name, (shape[channel],), differentiable=False) for name in running)],
+        variables={**plan.variables, "momentum": exact(options["momentum"])},
+        updates=running,
+        template="ops/batch_norm_running.j2",
+    )
+
+
+def _batch_norm_inference(shape: Shape, options: Options, spelling: str) -> Plan:
+    channel, _ = channel_and_spatial(shape, options)
+    plan = _plan(shape, options, (), (channel,))
+    statistics = [Input(name, (shape[channel],), differentiable=False) for name in ("mean", "var")]
+    return replace(plan, inputs=[*plan.inputs, *statistics])
+
+
+def _group_norm(shape: Shape, options: Options, spelling: str) -> Plan:
+    channel, spatial = channel_and_spatial(shape, options)
+    channels, groups = shape[channel], options["groups"]
+    if groups is None:
+        raise EmitError("group_norm needs groups: a number that divides the channels, such as --groups 32")
+    if isinstance(channels, int) and channels % groups:
+        raise EmitError(f"groups must divide the channels, and {groups} does not divide {channels}")
+    plan = _plan(shape, options, spatial, (channel,))
+    if spelling == "masked" or not isinstance(channels, int):
+        pooled = ChannelGroups(spatial, channel, groups)
+        purpose = "Statistics are taken per channel, then pooled over the channels of each group."
+        return _in_layout(plan, purpose, axes=pooled, statistics=pooled, statistic_axes=(0, channel))
+    split = (groups, channels // groups)
+    return _in_layout(
+        plan,
+        "Split the channels into groups.",
+        data=Layout("groups", shape, (*shape[:channel], *split, *shape[channel + 1 :])),
+        parameters=Layout("groups", (channels,), split),
+        statistics=Layout(),
+        statistic_axes=(0, channel),
+        axes=other_axes(len(shape) + 1, (0, channel)),
+        parameter_axes=(channel, channel + 1),
+    )
+
+
+def _channel_layer_norm(shape: Shape, options: Options, spelling: str) -> Plan:
+    channel, spatial = channel_and_spatial(shape, options)
+    plan = _plan(shape, options, (channel,), (channel,))
+    boundary = shape
+    if options["flat"]:
+        if not is_static(shape[1:]):
+            raise EmitError("with flat only the batch may be dynamic: [N, C*H*W] does not carry the other sizes")
+        boundary = (shape[0], known_elements(shape[1:]))
+        plan = replace(plan, inputs=[Input("x", boundary), *plan.inputs[1:]])
+    if spelling != "transpose" or channel == len(shape) - 1:
+        return _in_layout(
+            plan,
+            "Restore the feature map's axes." if boundary != shape else "",
+            data=Layout("map", boundary, shape),
+            statistics=Layout(),
+            statistic_axes=(0, *spatial),
+        )
+    # Merging the positions is a dynamic_reshape at dynamic sizes, which IREE lacks. A transpose is enough.
+    positions = sizes_at(shape, spatial)
+    merged = (known_elements(positions),) if is_static(shape) else positions
+    last = len(merged) + 1
+    return _in_layout(
+        plan,
+        "Gather each position's channels into a row.",
+        data=Layout("rows", boundary, (*shape[:2], *merged), (0, *range(2, last + 1), 1)),
+        statistics=Layout("rows", (shape[0], *positions), (shape[0], *merged)),
+        statistic_axes=tuple(range(last)),
+        axes=(last,),
+        parameter_axes=(last,),
+    )
+
+
+def _norm(
+    name: str,
+    summary: str,
+    plan: Callable[[Shape, Options, str], Plan],
+    options: Sequence[Option],
+    samples: Sequence[Options],
+    proof_case: Options,
+    *spellings: Spelling,
+) -> Op:
+    return Op(
+        name=name,
+        summary=summary,
+        family="norm",
+        plan=plan,
+        options=[EPS, AFFINE, *options],
+        spellings=spellings or [Spelling("plain", _FORMULA)],
+        residuals=["xhat", "istd"],
+        reference=f"emit.reference.norms:{name}",
+        definition=f"emit.reference.definitions:{name}",
+        samples=samples,
+        proof_case=proof_case,
+    )
+
+
+_NORMALISE = "y = gamma * (x - mean) / sqrt(var + eps) + beta"
+
+OPS = [
+    _norm(
+        "layer_norm",
+        f"{_NORMALISE}, with one mean and variance per row",
+        _layer_norm,
+        [AXES],
+        [{"shape": (2, 3, 16)}, {"shape": (2, 3, 5), "axes": (0, 2), "affine": "scalar"}],
+        {"shape": (2, 3, 4)},
+    ),
+    _norm(
+        "rms_norm",
+        "y = gamma * x / sqrt(mean(x^2) + eps), with one mean per row",
+        _rms_norm,
+        [AXES],
+        [{"shape": (2, 3, 16)}, {"shape": (2, 3, 5), "axes": (1, 2), "affine": "none"}],
+        {"shape": (2, 3, 4)},
+        Spelling("plain", "ops/rms_norm.j2"),
+    ),
+    _norm(
+        "group_norm",
+        f"{_NORMALISE}, with one mean and variance per sample and group of channels",
+        _group_norm,
+        [GROUPS, CHANNELS_LAST],
+        [{"shape": (2, 12, 5, 7), "groups": 3}, {"shape": (3, 5, 8), "groups": 2, "channels_last": True}],
+        {"shape": (4, 6, 5), "groups": 3},
+        Spelling(
+            "reshape",
+            _FORMULA,
+            "splits the channel axis into groups",
+            needs="static sizes",
+            applies=lambda shape, dtype, options: is_static(shape),
+        ),
+        Spelling("masked", _FORMULA, "pools per-channel statistics under a mask, with no reshape"),
+    ),
+    _norm(
+        "instance_norm",
+        f"{_NORMALISE}, with one mean and variance per sample and channel",
+        _instance_norm,
+        [CHANNELS_LAST],
+        [{"shape": (2, 3, 5, 7)}, {"shape": (2, 7, 3), "channels_last": True, "affine": "scale"}],
+        {"shape": (2, 3, 4)},
+    ),
+    _norm(
+        "batch_norm",
+        f"{_NORMALISE}, with one mean and variance per channel, from the batch",
+        _batch_norm,
+        [MOMENTUM, CHANNELS_LAST],
+        [{"shape": (2, 3, 5, 7)}, {"shape": (4, 5, 3), "momentum": 0.1, "channels_last": True}],
+        {"shape": (2, 3, 4)},
+    ),
+    _norm(
+        "batch_norm_inference",
+        f"{_NORMALISE}, with a given mean and variance per channel",
+        _batch_norm_inference,
+        [CHANNELS_LAST],
+        [{"shape": (2, 3, 5, 7)}],
+        {"shape": (2, 3, 4)},
+        Spelling("plain", "ops/batch_norm_inference.j2"),
+    ),
+    _norm(
+        "channel_layer_norm",
+        f"{_NORMALISE}, with one mean and variance per sample and position, over the channels",
+        _channel_layer_norm,
+        [FLAT, CHANNELS_LAST],
+        [{"shape": (2, 8, 3, 5)}, {"shape": (2, 8, 3, 5), "flat": True}],
+        {"shape": (2, 4, 3, 5)},
+        Spelling("transpose", _FORMULA, "transposes to rows, applies the row LayerNorm, and transposes back"),
+        Spelling("direct", _FORMULA, "reduces over the channels in place", chosen_by=ON_XLA_CPU),
+    ),
+]

@@ -1,0 +1,103 @@
+"""What there is to know about an op."""
+
+import pkgutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from emit.ir.types import Shape
+from emit.ops import values
+
+Options = Mapping[str, Any]
+# A function, or "module:function" so that NumPy and SymPy load only when it is needed.
+Deferred = Callable[..., Any] | str
+
+TARGETS = ("generic", "xla-cpu")
+
+
+def resolve(function: Deferred) -> Callable[..., Any]:
+    found: Callable[..., Any] = pkgutil.resolve_name(function) if isinstance(function, str) else function
+    return found
+
+
+@dataclass(frozen=True)
+class Option:
+    """A keyword of `generate`, which is also a flag and a manifest key. `parse` takes text or a value."""
+
+    name: str
+    parse: Callable[[Any], Any]
+    default: Any = None
+    help: str = ""
+
+    @property
+    def is_switch(self) -> bool:
+        return self.parse is values.flag
+
+
+@dataclass(frozen=True)
+class Input:
+    """An argument of an op. It has the module's dtype unless it names another."""
+
+    name: str
+    shape: Shape
+    differentiable: bool = True
+    dtype: str | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """An op at one shape and one choice of options."""
+
+    inputs: Sequence[Input]
+    variables: Mapping[str, Any] = field(default_factory=dict)  # What the template sees, beside the options.
+    absent: Mapping[str, int] = field(default_factory=dict)  # The number that an omitted input stands for.
+    updates: Sequence[str] = ()  # Inputs that come back as results too, from %new_NAME.
+    template: str | None = None  # In place of the spelling's own.
+
+
+def _always(shape: Shape, dtype: str, options: Options) -> bool:
+    return True
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """One way to write an op. Every spelling has the same function and signature."""
+
+    name: str
+    template: str | Path
+    summary: str = ""
+    needs: str = ""  # What `applies` tests, in words.
+    applies: Callable[[Shape, str, Options], bool] = _always
+    # The targets that take it, and when. Where none claims one, the op's first that applies is used.
+    chosen_by: Mapping[str, Callable[[Shape, str, Options], bool]] = field(default_factory=dict)
+    classic: bool = False  # Kept for consumers that match it, and outside the accuracy bounds.
+
+
+ON_XLA_CPU = {"xla-cpu": _always}
+
+
+def _only_x(shape: Shape, options: Options, spelling: str) -> Plan:
+    return Plan([Input("x", shape)])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Op:
+    """An op: its templates, its signature, and two independent statements of what it computes.
+
+    `reference` is float64 NumPy, for `check`; `definition` is SymPy, for `prove`. docs/plugins.md
+    gives their signatures. Each of `samples` holds keywords of `generate` for one small case.
+    """
+
+    name: str
+    summary: str
+    spellings: Sequence[Spelling]
+    reference: Deferred
+    definition: Deferred | None = None
+    family: str = "layer"  # "activation", "norm" or "layer": which inputs and bound `check` uses.
+    plan: Callable[[Shape, Options, str], Plan] = _only_x
+    options: Sequence[Option] = ()
+    residuals: Sequence[str] = ()  # The %names that --residuals carries from forward to backward.
+    aliases: Sequence[str] = ()
+    samples: Sequence[Options] = ({"shape": (3, 5)},)
+    proof_case: Options = field(default_factory=lambda: {"shape": (2, 3)})

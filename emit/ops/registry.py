@@ -1,0 +1,93 @@
+"""All the ops by name: ours, and those that plug-ins register."""
+
+import runpy
+import threading
+import traceback
+from pathlib import Path
+
+from emit.errors import EmitError, unknown
+from emit.files import PathLike
+from emit.ops import activations, convolution, layers, norms, values
+from emit.ops.record import Op
+
+ENTRY_POINT_GROUP = "stablehlo_emit.ops"
+BUILT_IN = (*norms.OPS, *activations.OPS, *convolution.OPS, *layers.OPS)
+
+_ops = {name: op for op in BUILT_IN for name in (op.name, *op.aliases)}
+_plugin_file_of: dict[str, str] = {}
+_loaded: set[object] = set()
+_lock = threading.RLock()
+
+
+def register(op: Op) -> Op:
+    """Make an op known to every command and function."""
+    names = (op.name, *op.aliases)
+    for name in names:
+        if values.named("op name", values.symbol, name) != name.lower():
+            raise EmitError(f"op name {name!r} must be in lower case")
+    values.one_of("family", ("activation", "norm", "layer"))(op.family)
+    if not op.spellings:
+        raise EmitError(f"{op.name} needs at least one spelling")
+    with _lock:
+        for name in names:
+            if _ops.get(name, op) is not op:
+                raise EmitError(f"an op named {name!r} already exists; choose another name")
+        _ops.update(dict.fromkeys(names, op))
+    return op
+
+
+def load_plugin(path: PathLike) -> None:
+    """Run a Python file that calls `emit.register`. Loading it again does nothing."""
+    file = Path(path).resolve()
+    if not file.is_file():
+        raise EmitError(f"cannot read plug-in {path}: no such file")
+    with _lock:
+        if file in _loaded:
+            return
+        before = set(_ops)
+        try:
+            runpy.run_path(str(file), run_name="emit_plugin")
+        except Exception as error:
+            for name in _ops.keys() - before:
+                del _ops[name]
+            lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(file)]
+            line = lines[-1] if lines else getattr(error, "lineno", 1)
+            raise EmitError(f"{path}:{line}: {type(error).__name__}: {error}") from error
+        _plugin_file_of.update(dict.fromkeys(_ops.keys() - before, file.name))
+        _loaded.add(file)
+
+
+def plugin_file(op: Op) -> str | None:
+    """The name of the file that `op` came from, if a command has to be told of it."""
+    return _plugin_file_of.get(op.name)
+
+
+def all_ops() -> list[Op]:
+    with _lock:
+        _load_installed()
+        return [op for name, op in _ops.items() if name == op.name]
+
+
+def find(name: object) -> Op:
+    key = str(name).strip().lower().replace("-", "_")
+    if key not in _ops:
+        # Only now, since scanning installed packages would double the time of a cold start.
+        known = [op.name for op in all_ops()]
+        if key not in _ops:
+            raise unknown("op", name, known)
+    return _ops[key]
+
+
+def _load_installed() -> None:
+    from importlib.metadata import entry_points
+
+    if ENTRY_POINT_GROUP in _loaded:
+        return
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        try:
+            loaded = entry.load()
+        except Exception as error:
+            raise EmitError(f"the installed plug-in {entry.value} failed to load: {error}") from error
+        if isinstance(loaded, Op):
+            register(loaded)
+    _loaded.add(ENTRY_POINT_GROUP)

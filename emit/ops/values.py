@@ -1,0 +1,154 @@
+"""Reads the values that people type, on the command line or in a manifest, into one form."""
+
+import math
+import operator
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from emit.errors import EmitError, unknown
+from emit.ir.types import FLOAT_TYPES, Shape, Size, anonymous_size, known_elements
+
+MAX_RANK = 16
+MAX_ELEMENTS = 2**56  # So that the size in bytes of any tensor fits an i64.
+
+_NUMPY_NAMES = {
+    "float32": "f32", "single": "f32", "float16": "f16", "half": "f16",
+    "bfloat16": "bf16", "float64": "f64", "double": "f64",
+}  # fmt: skip
+_TENSOR_TYPE = re.compile(r"tensor\s*<\s*(.*?)x?\s*([a-z]+\d+)\s*>")
+_SIZE_NAME = re.compile(r"[A-Z][A-Za-z0-9_]*")
+# Between sizes: a comma or space, or an x with a size on both sides. A name may hold an X: MAX,768.
+_COMMAS = re.compile(r"\s*,\s*")
+_TIMES = re.compile(r"\s*[x×]\s*|(?<=[\d?])\s*X\s*|\s+X\s+|X(?=[\d?])|\s+")
+_SHAPE_HELP = "write sizes like 8x197x768, with ? or a capital name for a dynamic one"
+
+
+def dtype(value: object) -> str:
+    name = str(getattr(value, "__name__", value)).strip().lower()
+    name = _NUMPY_NAMES.get(name, name)
+    if name not in FLOAT_TYPES:
+        raise EmitError(f"unknown dtype {value!r}; choose from {', '.join(FLOAT_TYPES)}")
+    return name
+
+
+def shape_and_dtype(value: object) -> tuple[Shape, str | None]:
+    """A shape, and the element type if it came as a tensor type."""
+    element = None
+    if isinstance(value, str):
+        text = value.strip()
+        if tensor := _TENSOR_TYPE.fullmatch(text):
+            text, element = tensor[1], dtype(tensor[2])
+        elif text[:1] + text[-1:] in ("[]", "()"):
+            text = text[1:-1].strip()
+        elif not text:
+            raise EmitError(f"the shape is empty; {_SHAPE_HELP}, or [] for a scalar")
+        separator = _COMMAS if "," in text else _TIMES
+        sizes: Sequence[object] = separator.split(text.removesuffix(",").strip()) if text else []
+    else:
+        sizes = list(value) if isinstance(value, Iterable) else [value]
+    if len(sizes) > MAX_RANK:
+        raise EmitError(f"the shape has rank {len(sizes)}, and the limit is {MAX_RANK}")
+    shape = tuple(_size(size, axis, value) for axis, size in enumerate(sizes))
+    check_elements(shape, "the shape")
+    return shape, element
+
+
+def check_elements(shape: Shape, what: str) -> None:
+    if known_elements(size for size in shape if size) > MAX_ELEMENTS:
+        raise EmitError(f"{what} has more elements than the limit of 2^56; use smaller sizes")
+
+
+def _size(size: object, axis: int, whole: object) -> Size:
+    if size is None or size == "?":
+        return anonymous_size(axis)
+    if isinstance(size, str) and _SIZE_NAME.fullmatch(size):
+        return size
+    try:
+        return whole_number(size)
+    except EmitError:
+        raise EmitError(f"bad shape {whole!r}: {size!r} is not a size; {_SHAPE_HELP}") from None
+
+
+def integer(value: Any) -> int:
+    if isinstance(value, str) and re.fullmatch(r"\s*[-+]?[0-9]{1,30}\s*", value):
+        return int(value)
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise EmitError(f"{value!r} is not a whole number")
+    return operator.index(value)
+
+
+def whole_number(value: object, least: int = 0) -> int:
+    number = integer(value)
+    if number < least:
+        raise EmitError(f"{number} is too small; the least is {least}")
+    return number
+
+
+def positive_integer(value: object) -> int:
+    return whole_number(value, 1)
+
+
+def integers(value: object) -> tuple[int, ...]:
+    if isinstance(value, str):
+        value = re.split(r"\s*[,xX]\s*|\s+", value.strip().strip("[]()").strip().removesuffix(","))
+    return tuple(map(integer, value)) if isinstance(value, Iterable) else (integer(value),)
+
+
+def pair(least: int) -> Callable[[object], tuple[int, int]]:
+    """A height and a width; one number stands for both."""
+
+    def parse(value: object) -> tuple[int, int]:
+        numbers = [whole_number(number, least) for number in integers(value)]
+        if len(numbers) not in (1, 2):
+            raise EmitError(f"{value!r} is not one number or two, such as 3 or 3x5")
+        return numbers[0], numbers[-1]
+
+    return parse
+
+
+def real(value: Any) -> float:
+    try:
+        number = math.nan if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError, OverflowError):
+        number = math.nan
+    if not math.isfinite(number):
+        raise EmitError(f"{value!r} is not a finite number")
+    return number
+
+
+def fraction(value: object) -> float:
+    number = real(value)
+    if not 0 <= number <= 1:
+        raise EmitError(f"{number} is not between 0 and 1")
+    return number
+
+
+def flag(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise EmitError(f"{value!r} is not true or false")
+    return value
+
+
+def one_of(kind: str, choices: Sequence[str]) -> Callable[[object], str]:
+    def parse(value: object) -> str:
+        name = str(value).strip().lower()
+        if name not in choices:
+            raise unknown(kind, value, choices)
+        return name
+
+    return parse
+
+
+def symbol(value: object) -> str:
+    if not isinstance(value, str) or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.]*", value):
+        raise EmitError(f"{value!r} is not a name; use letters, digits, _ and ., and no digit first")
+    return value
+
+
+def named(name: str, parse: Callable[[Any], Any], value: object) -> Any:
+    """`parse(value)`, with any error saying which setting it is about."""
+    try:
+        return parse(value)
+    except EmitError as error:
+        raise EmitError(str(error) if f"unknown {name} " in str(error) else f"{name}: {error}") from None
