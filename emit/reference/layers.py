@@ -1,0 +1,167 @@
+"""The other layers in float64. Each gives its gradients too when `inputs` holds dy."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+from scipy import special
+
+from emit.reference.arrays import (
+    Array,
+    Arrays,
+    Options,
+    Results,
+    Scaled,
+    all_but,
+    channel_axis,
+    largest,
+    mean,
+    summed,
+)
+
+
+def _matmul(left: Array, right: Array) -> Scaled:
+    return Scaled(left @ right, largest(np.abs(left) @ np.abs(right)))
+
+
+def _plus_bias(linear: Scaled, bias: Array) -> Scaled:
+    return Scaled(linear.value + bias, linear.scale + largest(bias))
+
+
+def _rows(array: Array) -> Array:
+    return array.reshape(int(np.prod(array.shape[:-1])), array.shape[-1])
+
+
+def dense(inputs: Arrays, options: Options) -> Results:
+    x, weight = inputs["x"], inputs["weight"]
+    results: Results = {"y": _plus_bias(_matmul(x, weight.T), inputs.get("bias", np.zeros(())))}
+    if (dy := inputs.get("dy")) is not None:
+        results["dx"] = _matmul(dy, weight)
+        results["dweight"] = _matmul(_rows(dy).T, _rows(x))
+        results["dbias"] = summed(_rows(dy), (0,))
+    return results
+
+
+def layer_scale(inputs: Arrays, options: Options) -> Results:
+    x = inputs["x"]
+    others = all_but(x, options["axis"] % x.ndim)
+    gamma = np.expand_dims(inputs["gamma"], others)
+    results: Results = {"y": x * gamma}
+    if (dy := inputs.get("dy")) is not None:
+        results.update(dx=dy * gamma, dgamma=summed(dy * x, others))
+    return results
+
+
+def global_average_pool(inputs: Arrays, options: Options) -> Results:
+    x = inputs["x"]
+    axes = all_but(x, 0, channel_axis(x, options))
+    results: Results = {"y": Scaled(mean(x, axes).squeeze(axes), largest(mean(np.abs(x), axes)))}
+    if (dy := inputs.get("dy")) is not None:
+        positions = np.prod([x.shape[axis] for axis in axes])
+        results["dx"] = np.broadcast_to(np.expand_dims(dy, axes) / max(positions, 1), x.shape)
+    return results
+
+
+def _probabilities(logits: Array, axis: int) -> Array:
+    return np.asarray(special.softmax(logits, axis)) if logits.size else logits
+
+
+def _through_softmax(probabilities: Array, upstream: Array, axis: int) -> Scaled:
+    direct = probabilities * upstream
+    return Scaled(direct - probabilities * direct.sum(axis, keepdims=True), largest(direct))
+
+
+def softmax(inputs: Arrays, options: Options) -> Results:
+    y = _probabilities(inputs["x"], options["axis"])
+    results: Results = {"y": y, "probabilities": y}
+    if "dy" in inputs:
+        results["dx"] = _through_softmax(y, inputs["dy"], options["axis"])
+    return results
+
+
+def softmax_cross_entropy(inputs: Arrays, options: Options) -> Results:
+    logits, labels = _rows(inputs["x"]), inputs["labels"].ravel().astype(int)
+    rows, probabilities = np.arange(len(labels)), _probabilities(logits, 1)
+    losses = -special.log_softmax(logits, 1)[rows, labels] if len(rows) else np.zeros(0)
+    loss = mean(losses, (0,)).reshape(())
+    # The sum inside the logarithm is at least 1, so no loss is known to better than that scale.
+    results: Results = {"y": Scaled(loss, max(float(loss), 1)), "probabilities": probabilities}
+    if "dy" in inputs:
+        weight = inputs["dy"] / max(len(rows), 1)
+        one_hot = np.arange(logits.shape[1]) == labels[:, None]
+        results["dx"] = Scaled(((probabilities - one_hot) * weight).reshape(inputs["x"].shape), largest(weight))
+    return results
+
+
+def attention(inputs: Arrays, options: Options) -> Results:
+    batch, tokens, width = shape = inputs["q"].shape
+    depth = width // options["heads"]
+
+    def split(array: Array) -> Array:
+        return array.reshape(batch, tokens, options["heads"], depth).swapaxes(1, 2)
+
+    q, k, v = (split(inputs[name]) for name in "qkv")
+    scores = _matmul(q / np.sqrt(depth), k.mT)
+    probabilities = _probabilities(scores.value, -1)
+    # A score is rounded at its own size, and exp turns that into a relative error of the weights.
+    conditioning = max(1, scores.scale / 16)
+
+    def merged(result: Scaled, least: float = 0) -> Scaled:
+        return Scaled(result.value.swapaxes(1, 2).reshape(shape), max(result.scale, least) * conditioning)
+
+    results: Results = {"y": merged(_matmul(probabilities, v))}
+    results["probabilities"] = Scaled(probabilities, largest(probabilities) * conditioning)
+    if "dy" in inputs:
+        dy = split(inputs["dy"])
+        dscores, size = _through_softmax(probabilities, dy @ v.mT / np.sqrt(depth), -1)
+        results["dq"] = merged(_matmul(dscores, k), size * largest(k))
+        results["dk"] = merged(_matmul(dscores.mT, q), size * largest(q))
+        results["dv"] = merged(_matmul(probabilities.mT, dy))
+    return results
+
+
+def conv2d(inputs: Arrays, options: Options) -> Results:
+    to_nhwc, from_nhwc = ((0, 1, 2, 3),) * 2 if options["channels_last"] else ((0, 2, 3, 1), (0, 3, 1, 2))
+    arrays = {name: inputs[name].transpose(to_nhwc) for name in ("x", "dy") if name in inputs}
+    arrays["weight"] = inputs["weight"]
+    values = _correlate(arrays, options)
+    sizes = _correlate({name: np.abs(array) for name, array in arrays.items()}, options)
+    y = _plus_bias(Scaled(values["y"], largest(sizes["y"])), inputs.get("bias", np.zeros(())))
+    results: Results = {"y": Scaled(y.value.transpose(from_nhwc), y.scale)}
+    if "dy" in inputs:
+        results["dx"] = Scaled(values["dx"].transpose(from_nhwc), largest(sizes["dx"]))
+        results["dweight"] = Scaled(values["dweight"], largest(sizes["dweight"]))
+        results["dbias"] = summed(arrays["dy"], (0, 1, 2))
+    return results
+
+
+def _correlate(arrays: Arrays, options: Options) -> dict[str, Array]:
+    """One kernel position at a time, on [N, H, W, group, channel]. Gradients scatter back the same way."""
+    x, weight, groups = arrays["x"], arrays["weight"], options["groups"]
+    (top, left), (batch, height, width, channels) = options["padding"], x.shape
+    padded = np.pad(x, [(0, 0), (top, top), (left, left), (0, 0)])
+    padded = padded.reshape(*padded.shape[:3], groups, channels // groups)
+    kernel = weight.reshape(groups, len(weight) // groups, *weight.shape[1:])
+    taps = list(_taps(padded.shape[1:3], weight.shape[2:], options["stride"]))
+    # BLAS pays off unless each group has a single channel.
+    plan = channels > groups
+    y = sum(np.einsum("nhwgi,goi->nhwgo", padded[seen], kernel[..., i, j], optimize=plan) for i, j, seen in taps)
+    results = {"y": y.reshape(*y.shape[:3], len(weight))}
+    if "dy" in arrays:
+        dy, dpadded, dkernel = arrays["dy"].reshape(y.shape), np.zeros(padded.shape), np.zeros(kernel.shape)
+        for i, j, seen in taps:
+            dpadded[seen] += np.einsum("nhwgo,goi->nhwgi", dy, kernel[..., i, j], optimize=plan)
+            dkernel[..., i, j] = np.einsum("nhwgo,nhwgi->goi", dy, padded[seen], optimize=plan)
+        results["dx"] = dpadded[:, top : top + height, left : left + width].reshape(batch, *x.shape[1:])
+        results["dweight"] = dkernel.reshape(weight.shape)
+    return results
+
+
+def _taps(
+    image: tuple[int, ...], kernel: tuple[int, ...], stride: tuple[int, int]
+) -> Iterator[tuple[int, int, tuple[slice, ...]]]:
+    """Each kernel position, and the pixels that it meets."""
+    for i, j in product(*map(range, kernel)):
+        rows = slice(i, image[0] - kernel[0] + i + 1, stride[0])
+        columns = slice(j, image[1] - kernel[1] + j + 1, stride[1])
+        yield i, j, (slice(None), rows, columns)
