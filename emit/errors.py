@@ -1,12 +1,18 @@
-"""The one exception that callers see for bad input, and helpers for wording it."""
+"""The exceptions that callers see, and helpers for wording them."""
 
 import importlib
-from collections.abc import Iterable
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from types import ModuleType
 
 
 class EmitError(ValueError):
     """Bad input. The message names the cause and the mend."""
+
+
+class UnsupportedError(EmitError):
+    """A back end cannot compile or run a module that is valid."""
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> EmitError:
@@ -27,3 +33,17 @@ def import_extra(module: str, extra: str) -> ModuleType:
             f"this needs {module}, from the {extra!r} extra; "
             f'in a checkout of stablehlo-emit, run: pip install ".[{extra}]"'
         ) from error
+
+
+@contextmanager
+def blamed_on(culprit: str) -> Iterator[None]:
+    """Report a failure in a plug-in's function as bad input, at its file and line."""
+    try:
+        yield
+    except (EmitError, MemoryError):
+        raise
+    except Exception as error:
+        # The frames are this generator, our caller, and then the function that it called.
+        called = traceback.extract_tb(error.__traceback__)[2:3]
+        place = "".join(f" at {frame.filename}:{frame.lineno}" for frame in called)
+        raise EmitError(f"{culprit} failed{place}: {type(error).__name__}: {error}") from error

@@ -26,6 +26,14 @@ def read_text(path: PathLike, limit: int | None = None) -> str:
     return text
 
 
+def read_bytes(path: PathLike, count: int = -1) -> bytes:
+    try:
+        with Path(path).open("rb") as file:
+            return file.read(count)
+    except OSError as error:
+        raise EmitError(f"cannot read {path}: {error.strerror}") from error
+
+
 def write(path: PathLike, content: str | bytes) -> bool:
     """Replace the file in one step, unless it already holds `content`. Says whether it wrote."""
     return bool(write_all({Path(path): content}))
@@ -60,3 +68,11 @@ def write_all(contents: Mapping[Path, str | bytes]) -> list[Path]:
 
 def _holds(path: Path, data: bytes) -> bool:
     return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
+
+
+def inside(folder: Path, name: str) -> Path:
+    """`folder / name`, which a symbolic link must not lead out of the folder."""
+    path = folder / name
+    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+        raise EmitError(f"{path} leads out of {folder} through a symbolic link; remove the link")
+    return path

@@ -9,7 +9,7 @@ from typing import Any
 
 from emit.errors import EmitError, unknown
 from emit.ir.literals import round_to
-from emit.ir.types import Shape, compute_type, format_shape
+from emit.ir.types import Shape, Size, compute_type, format_shape
 from emit.ops import registry, values
 from emit.ops.record import TARGETS, Op, Option, Options, Plan, Spelling
 
@@ -62,6 +62,10 @@ class Request:
 
     def going(self, direction: str) -> "Request":
         return replace(self, direction=direction)
+
+    def at(self, sizes: Mapping[Size, int]) -> "Request":
+        """With each dynamic size given its number."""
+        return replace(self, shape=tuple(sizes[s] if isinstance(s, str) else s for s in self.shape))
 
     def command(self) -> str:
         """The command line that makes this module."""
