@@ -48,11 +48,19 @@ def generate(
 
 
 def emit_op(request: Request) -> Module:
+    return print_module(op_function(request), header(request), request.locations)
+
+
+def op_function(request: Request) -> Function:
     traced = trace(request)
     if request.composites:
         _wrap_in_composite(request, traced)
-    header = (f"{_WHAT[request.direction]} of {request.op.name}: {request.op.summary}.", request.command())
-    return print_module(traced.function(request.symbol, request.direction), header, request.locations)
+    return traced.function(request.symbol, request.direction)
+
+
+def header(request: Request) -> tuple[str, str]:
+    """What the module computes, and the command that makes it again."""
+    return f"{_WHAT[request.direction]} of {request.op.name}: {request.op.summary}.", request.command()
 
 
 def combine(modules: Iterable[Module]) -> str:
@@ -62,11 +70,11 @@ def combine(modules: Iterable[Module]) -> str:
     for symbol in symbols:
         if symbols.count(symbol) > 1:
             raise EmitError(f"two modules are named @{symbol}; give each its own symbol=")
-    header = [line[3:] for module in modules for line in module.text.partition("\nmodule")[0].splitlines()]
+    comments = [line[3:] for module in modules for line in module.text.partition("\nmodule")[0].splitlines()]
     functions = [module.functions.rstrip("\n") for module in modules]
     if any("sdy.sharding" in text for text in functions):
         raise EmitError("a data-parallel module has its own mesh, and cannot be combined with others")
-    return render("module", header=header, functions=functions, devices=1)
+    return render("module", header=comments, functions=functions, devices=1)
 
 
 def _wrap_in_composite(request: Request, traced: Trace) -> None:

@@ -93,14 +93,21 @@ class Formula:
             raise EmitError(f"{places[-1] if places else self._template}: {error}") from error
 
 
+def evaluate(template: str, values: Mapping[str, Value], **variables: Any) -> Scope:
+    """Put the forward block of a template in line, on these values."""
+    scope = Scope(next(iter(values.values())).builder, values)
+    Formula(template, scope, variables).forward()
+    return scope
+
+
 def fitted(name: str, argument: Value) -> Value:
     """Call templates/fitted/NAME.j2. It is a function of its own so that `prove` can tell it is a fit."""
     builder = argument.builder
     label = format_shape(argument.shape).replace("?", "n").replace(",", "x").strip("[]")
     symbol = "_".join(filter(None, ("fitted", name, label, argument.dtype)))
     inner = Builder()
-    scope = Scope(inner, {"x": Value(inner, inner.argument("x", argument.node.type))})
-    Formula(f"fitted/{name}.j2", scope, {"dtype": argument.dtype}).forward()
+    x = Value(inner, inner.argument("x", argument.node.type))
+    scope = evaluate(f"fitted/{name}.j2", {"x": x}, dtype=argument.dtype)
     callee = inner.function(symbol, [Port("x", inner.arguments[0])], [Port("y", scope.tensor("y").node)])
     node = builder.record("call", (argument.node,), argument.node.type, name + "_{0}", callee=callee)
     return argument.holding(node)
@@ -108,9 +115,7 @@ def fitted(name: str, argument: Value) -> Value:
 
 def lowered(name: str, argument: Value) -> Value:
     """Put templates/ops/NAME.j2 in line, in place of the CHLO op of that name."""
-    scope = Scope(argument.builder, {"z": argument})
-    Formula(f"ops/{name}.j2", scope, WITHOUT_CHLO).forward()
-    return scope.tensor(name)
+    return evaluate(f"ops/{name}.j2", {"z": argument}).tensor(name)
 
 
 WITHOUT_CHLO: dict[str, Any] = {
@@ -130,7 +135,7 @@ def _environment() -> jinja2.Environment:
     environment = formula_environment()
     environment.globals.update(
         # Numbers
-        exact=literals.exact, pi=literals.PI, nan=math.nan, table=_table,
+        exact=literals.exact, pi=literals.PI, nan=math.nan, inf=math.inf, table=_table,
         # Each element alone
         abs=pointwise.absolute, exp=pointwise.exp, expm1=pointwise.expm1, log=pointwise.log,
         log1p=pointwise.log1p, logistic=pointwise.logistic, tanh=pointwise.tanh, sqrt=pointwise.sqrt,

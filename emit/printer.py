@@ -15,6 +15,7 @@ _FILES = {
     "dynamic": ("dimension_size", "dynamic_broadcast", "dynamic_iota", "dynamic_reshape"),
     "products": ("dot", "convolution", "pad", "reverse", "concatenate", "iota", "barrier", "matrix"),
     "calls": ("call", "composite"),
+    "testdata": ("data", "expect_close"),
 }
 _FILE_OF = {form: file for file, forms in _FILES.items() for form in forms}
 
@@ -48,13 +49,16 @@ def render(file: str, **variables: Any) -> str:
     return mlir_environment().get_template(f"stablehlo/{file}.j2").render(variables)
 
 
-def print_module(entry: Function, header: Iterable[str], locations: bool = False, devices: int = 1) -> Module:
-    """A module of `entry` and the functions it calls. `header` is its opening comment."""
-    callees = {callee.name: callee for callee in entry.callees()}
+def print_module(
+    entry: Function, header: Iterable[str], locations: bool = False, devices: int = 1, also: Sequence[Function] = ()
+) -> Module:
+    """A module of `entry`, any functions `also` public, and those they call. `header` is its opening comment."""
+    public = (entry, *also)
+    callees = {callee.name: callee for function in public for callee in function.callees() if callee not in public}
     # Under a chosen name the helpers take it as a prefix, so that they cannot clash in a host module.
     prefix = "" if entry.name == "main" else entry.name + "."
     functions = (
-        print_function(entry, prefix, locations, public=True, devices=devices),
+        *(print_function(function, prefix, locations, public=True, devices=devices) for function in public),
         *(print_function(callee, prefix, locations) for callee in callees.values()),
     )
     text = render("module", header=header, functions=functions, devices=devices)
@@ -93,6 +97,6 @@ def _lines(function: Function, values: dict[Node, Printed], prefix: str, locatio
             attributes = {**attributes, "callee": prefix + attributes["callee"].name}
             text = macro(statement.form)(results, operands, **attributes)
         else:
-            text = macro(statement.form)(results[0], operands, **attributes)
+            text = macro(statement.form)(results[0] if results else None, operands, **attributes)
         lines.append(Line(comments, text, origin.location if locations and origin else None))
     return lines

@@ -100,6 +100,14 @@ class Builder:
             self.statements.append(statement)
         return statement.results
 
+    def call(self, callee: Function, operands: Iterable[Node], prefix: str = "") -> tuple[Node, ...]:
+        """Call a function. Its results keep their names, after `prefix`."""
+        types = tuple(port.node.type for port in callee.results)
+        results = self.record_many("call", operands, types, "result", callee=callee)
+        for node, port in zip(results, callee.results, strict=True):
+            node.name = node.name or prefix + port.name
+        return results
+
     def attribute_to(self, origin: Origin) -> bool:
         """Give `origin` the statements recorded since the last call, and say if there were any."""
         fresh = self.statements[self._attributed :]
@@ -111,11 +119,11 @@ class Builder:
     def function(
         self, name: str, arguments: Sequence[Port], results: Sequence[Port], comment: str = ""
     ) -> Function:
-        """The statements that `results` need, constants first."""
+        """The statements that `results` need, constants first. One without results is there for its effect."""
         needed = {port.node for port in results}
         kept = []
         for statement in reversed(self.statements):
-            if not needed.isdisjoint(statement.results):
+            if not statement.results or not needed.isdisjoint(statement.results):
                 needed.update(statement.operands)
                 kept.append(statement)
         kept.reverse()

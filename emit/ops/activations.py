@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from emit.ops.record import Deferred, Op, Spelling
+from emit.ops.record import Deferred, Op, Option, Spelling
 
 
 def activation(
-    name: str, summary: str, template: str | Path, reference: Deferred, definition: Deferred | None = None
+    name: str, summary: str, template: str | Path, reference: Deferred, definition: Deferred | None = None, options: Sequence[Option] = ()
 ) -> Op:
     """The record of an elementwise op.
 
     `reference(x)` gives float64 arrays (f, f′), or (f, f′, f″); `definition(x)` gives f in SymPy.
+    Both get any `options` as keywords.
     """
     return Op(
         name=name,
@@ -20,6 +21,7 @@ def activation(
         spellings=[Spelling("plain", template)],
         reference=reference,
         definition=definition,
+        options=options,
     )
 
 

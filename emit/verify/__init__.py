@@ -1,0 +1,1 @@
+"""Measures modules against the references: check, sweep, goldens and exported test cases."""

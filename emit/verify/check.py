@@ -1,0 +1,103 @@
+"""Runs an op's modules, or someone else's of the same signature, and diffs them against NumPy."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from emit.backends import memory
+from emit.backends.executable import Executable, check_backend
+from emit.backends.program import Program, read_program
+from emit.backends.tensors import describe
+from emit.emitter import emit_op
+from emit.errors import EmitError
+from emit.files import PathLike
+from emit.ir.types import format_shape
+from emit.module import Module, TensorSpec
+from emit.ops import values
+from emit.request import DIRECTIONS, Request, make_request
+from emit.verify.bounds import CLASSIC_RANGE
+from emit.verify.expectations import concrete_requests, result_specs, trials
+from emit.verify.report import CheckReport, Tally
+
+# The references hold about a dozen float64 temporaries for each element that goes in or comes out.
+BYTES_PER_ELEMENT = 96
+
+
+def check(
+    op: str,
+    shape: str | int | Iterable[int | str | None],
+    *,
+    direction: str | None = None,
+    file: PathLike | None = None,
+    backend: str = "pjrt",
+    device: str = "cpu",
+    seed: int = 0,
+    **options: Any,
+) -> CheckReport:
+    """Check an op on ordinary and hard inputs, in every direction unless one is given.
+
+    `options` are those of `generate`. With `file`, that module is checked in place of ours.
+    """
+    request = make_request(op, shape, direction=direction, **options)
+    directions = DIRECTIONS if direction is None else (request.direction,)
+    seed = values.named("seed", values.whole_number, seed)
+    backend = check_backend(backend, device)
+    ours = {each: emit_op(request.going(each)) for each in directions}
+    if file is not None:
+        return check_programs(request, matching(read_program(Path(file)), ours), backend, device, seed)
+    programs = {each: read_program(module) for each, module in ours.items()}
+    report = check_programs(request, programs, backend, device, seed)
+    if not report and (backend, device) != ("pjrt", "cpu") and check_programs(request, programs, seed=seed):
+        note = f"The same text meets the bounds on PJRT's CPU client: {backend} on {device} is less accurate."
+        return replace(report, notes=(*report.notes, note))
+    return report
+
+
+def check_programs(
+    request: Request, programs: Mapping[str, Program], backend: str = "pjrt", device: str = "cpu", seed: int = 0
+) -> CheckReport:
+    """`programs` are by direction, and have our signatures."""
+    tally, notes = Tally(), []
+    cases = concrete_requests(request)
+    for case in cases:
+        memory.require(BYTES_PER_ELEMENT * memory.elements(result_specs(case).values()), "checking this shape")
+    executables = {direction: Executable(program, backend, device) for direction, program in programs.items()}
+    for case in cases:
+        for trial in trials(case, seed):
+            kind = trial.kind if case is request else f"{trial.kind}, {format_shape(case.shape)}"
+            for direction, executable in executables.items():
+                for name, got in executable(trial.inputs).items():
+                    tally.add(direction, name, got, trial.expected[name], kind, trial.inputs)
+    if cases != [request]:
+        notes.append(f"Sizes tried: {', '.join(format_shape(case.shape) for case in cases)}.")
+    if request.spelling.classic:
+        notes.append(
+            f"This classic spelling is outside the accuracy bounds, and is held to an absolute one for "
+            f"|x| <= {CLASSIC_RANGE}. sweep shows what it loses."
+        )
+    label = next(iter(programs.values())).label
+    source = f"{request.spelling.name} spelling" if label == "the module" else label
+    place = f"pjrt ({device})" if backend == "pjrt" else backend
+    subject = f"{request.op.name} {format_shape(request.shape)} {request.dtype}, {source}, on {place}"
+    return CheckReport(subject, tally.results(), tuple(notes))
+
+
+def matching(program: Program, ours: Mapping[str, Module]) -> dict[str, Program]:
+    """The one of `ours` whose signature `program` has, and `program` under that signature's names."""
+    for key, module in ours.items():
+        if same_types(program.inputs, module.inputs) and same_types(program.outputs, module.outputs):
+            return {key: replace(program, inputs=module.inputs, outputs=module.outputs)}
+    wanted = "\n".join(f"  {key}: {describe(m.inputs)} -> {describe(m.outputs)}" for key, m in ours.items())
+    raise EmitError(
+        f"{program.label} has the signature\n  {describe(program.inputs)} -> {describe(program.outputs)}\n"
+        f"and needs\n{wanted}\nGive the shape, dtype and options that it was made with. "
+        "JAX drops unused arguments unless jit has keep_unused=True."
+    )
+
+
+def same_types(first: Sequence[TensorSpec], second: Sequence[TensorSpec]) -> bool:
+    def types(specs: Sequence[TensorSpec]) -> list[object]:
+        return [(spec.dtype, [size if isinstance(size, int) else "?" for size in spec.shape]) for spec in specs]
+
+    return types(first) == types(second)

@@ -1,0 +1,195 @@
+"""Runs an activation on every input of a type, or on a dense sample of the wide types."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tabulate import tabulate
+from tqdm import tqdm
+
+from emit.backends.executable import Executable
+from emit.backends.program import read_program
+from emit.backends.tensors import Array, numpy_type, stored_as
+from emit.emitter import emit_op
+from emit.errors import EmitError
+from emit.files import PathLike
+from emit.ir.types import NARROW_TYPES
+from emit.ops import registry
+from emit.request import DIRECTIONS, make_request
+from emit.verify import bounds
+from emit.verify.check import matching
+from emit.verify.expectations import activation_reference
+from emit.verify.inputs import hard_values
+from emit.verify.plot import Profiles, check_destination, draw
+
+CHUNK = 2**16  # Small enough that the reference's temporaries stay in cache.
+_SAMPLE_CHUNKS = 32
+# The profile has this many bins per power of two, over |x| from 2^-128 to 2^128.
+_BINS_PER_OCTAVE, _PROFILE_RANGE = 16, 128
+
+# From stored values of x to y, dx or both, with dy = 1.
+Subject = Callable[[Array], Mapping[str, Array]]
+
+
+@dataclass(frozen=True)
+class SweepResult:
+    """Where one result used the largest share of its bound."""
+
+    result: str
+    x: float = 0.0
+    got: float = 0.0
+    want: float = 0.0
+    error: float = 0.0
+    share: float = -1.0
+    failures: int = 0
+
+
+@dataclass(frozen=True)
+class SweepReport:
+    """True if no input is outside the bound. `str` gives the table."""
+
+    subject: str
+    inputs: int
+    exhaustive: bool
+    results: tuple[SweepResult, ...]
+
+    @property
+    def passed(self) -> bool:
+        return not any(result.failures for result in self.results)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        rows = [
+            (r.result, f"{r.error:.2e}", f"{r.x:.9g}", f"{r.got:.9g}", f"{r.want:.9g}", f"{r.share:.3g}", f"{r.failures:,}")
+            for r in self.results
+        ]  # fmt: skip
+        headers = ("result", "worst error", "at x", "got", "want", "share of bound", "outside it")
+        extent = f"all {self.inputs:,} inputs" if self.exhaustive else f"a sample of {self.inputs:,} inputs"
+        table = tabulate(rows, headers, disable_numparse=True)
+        return "\n".join([f"{self.subject}: {extent}", table, "PASS" if self.passed else "FAIL"])
+
+
+def sweep(
+    op: str,
+    *,
+    dtype: Any = None,
+    direction: str | None = None,
+    exhaustive: bool = False,
+    file: PathLike | None = None,
+    plot: PathLike | None = None,
+    backend: str = "pjrt",
+    device: str = "cpu",
+    progress: bool = False,
+    **options: Any,
+) -> SweepReport:
+    """Measure an activation's forward and backward. With `file`, that module is swept in place of ours."""
+    record = registry.find(op)
+    if record.family != "activation":
+        raise EmitError(f"sweep takes an activation, and {record.name} has more than one input; use check")
+    if options.get("residuals") or options.get("shape"):
+        raise EmitError("sweep takes no shape and no residuals; leave them out, or use check")
+    if plot is not None:
+        check_destination(Path(plot))
+    theirs = None if file is None else read_program(Path(file))
+    shape = theirs.inputs[0].shape if theirs and theirs.inputs else (CHUNK,)
+    dtype = dtype or (theirs.inputs[0].dtype if theirs and theirs.inputs else None)
+    request = make_request(op, shape, dtype=dtype, direction=direction, **options)
+    if 0 in shape:
+        raise EmitError(f"{file} takes an empty tensor; sweep a module with at least one element")
+    directions = (request.direction,) if direction else DIRECTIONS if theirs else ("forward", "backward")
+    ours = {each: emit_op(request.going(each)) for each in directions}
+    programs = matching(theirs, ours).values() if theirs else map(read_program, ours.values())
+    executables = [Executable(program, backend, device) for program in programs]
+    label = f"{record.name} {request.dtype}, {file or request.spelling.name + ' spelling'}, on {backend}"
+    subject, reference = _subject(executables), activation_reference(request)
+    report, profiles = measure(label, subject, reference, request.dtype, exhaustive, plot is not None, progress)
+    if plot is not None:
+        draw(Path(plot), {label: {"worst error": profiles}})
+    return report
+
+
+def _subject(executables: list[Executable]) -> Subject:
+    """Feeds any number of values through modules of one fixed shape."""
+    declared = executables[0].inputs[0]
+    sizes = [size if isinstance(size, int) else 1 for size in declared.shape]
+    if dynamic := [axis for axis, size in enumerate(declared.shape) if isinstance(size, str)]:
+        sizes[dynamic[0]] = max(CHUNK // prod(sizes), 1)
+    dy = stored_as(np.ones(sizes), declared.dtype)
+
+    def evaluate(x: Array) -> dict[str, Array]:
+        batches = np.resize(x, (-(-x.size // dy.size), *sizes))
+        results = {}
+        for executable in executables:
+            runs = [executable({"x": batch, "dy": dy}) for batch in batches]
+            results |= {name: np.stack([run[name] for run in runs]).ravel()[: x.size] for name in runs[0]}
+        return results
+
+    return evaluate
+
+
+def measure(
+    label: str,
+    subject: Subject,
+    reference: Callable[[Array], Any],
+    dtype: str,
+    exhaustive: bool = False,
+    profile: bool = False,
+    progress: bool = False,
+) -> tuple[SweepReport, Profiles]:
+    if exhaustive and dtype == "f64":
+        raise EmitError("f64 has 2^64 values, too many to try them all; leave out exhaustive")
+    exhaustive = exhaustive or dtype in NARROW_TYPES
+    count, chunks = _inputs(dtype, exhaustive)
+    found: dict[str, SweepResult] = {}
+    profiles: dict[str, Array] = {}
+    with np.errstate(all="ignore"), tqdm(total=count, unit_scale=True, disable=not progress, delay=1) as bar:
+        for stored in chunks:
+            x = stored.astype(np.float64)
+            results = subject(stored)
+            expected = bounds.for_activation(reference, x, 1.0, dtype, results)
+            for name, got in results.items():
+                error = bounds.errors(got, expected[name])
+                shares = bounds.shares(error, expected[name])
+                known, i = found.get(name, SweepResult(name)), np.argmax(shares)
+                if shares[i] > known.share:
+                    want = float(expected[name].want[i])
+                    known = replace(known, x=float(x[i]), got=float(got[i]), want=want)
+                    known = replace(known, error=float(error[i]), share=float(shares[i]))
+                found[name] = replace(known, failures=known.failures + int(np.count_nonzero(shares > 1)))
+                if profile:
+                    np.maximum.at(profiles.setdefault(name, np.full(len(_BIN_CENTRES), -1.0)), _bins(x), shares)
+            bar.update(x.size)
+    curves = {name: (_BIN_CENTRES[worst >= 0], worst[worst >= 0]) for name, worst in profiles.items()}
+    return SweepReport(label, count, exhaustive, tuple(found.values())), curves
+
+
+def _inputs(dtype: str, exhaustive: bool) -> tuple[int, Iterable[Array]]:
+    type = numpy_type(dtype)
+    patterns, bits = 2 ** (8 * type.itemsize), np.dtype(f"uint{8 * type.itemsize}")
+    if exhaustive:
+        starts = range(0, patterns, CHUNK)
+        return patterns, ((np.arange(CHUNK, dtype=bits) + bits.type(start)).view(type) for start in starts)
+
+    def sample() -> Iterator[Array]:
+        """Half evenly spaced over the bit patterns, and half where activations bend and fade."""
+        half = _SAMPLE_CHUNKS * CHUNK
+        stride = bits.type(patterns // half - 1)  # Odd, so that the low bits vary too.
+        yield from (np.arange(half, dtype=bits) * stride).view(type).reshape(-1, CHUNK)
+        yield from stored_as(hard_values(half, dtype, np.random.default_rng(0)), dtype).reshape(-1, CHUNK)
+
+    return 2 * _SAMPLE_CHUNKS * CHUNK, sample()
+
+
+_SIDE = 2 * _PROFILE_RANGE * _BINS_PER_OCTAVE
+_MAGNITUDES = 2 ** ((np.arange(_SIDE) + 0.5) / _BINS_PER_OCTAVE - _PROFILE_RANGE)
+_BIN_CENTRES = np.concatenate([-_MAGNITUDES[::-1], _MAGNITUDES])
+
+
+def _bins(x: Array) -> Array:
+    level = np.nan_to_num((np.log2(np.abs(x)) + _PROFILE_RANGE) * _BINS_PER_OCTAVE).clip(0, _SIDE - 1).astype(int)
+    return np.where(x < 0, _SIDE - 1 - level, _SIDE + level)
