@@ -96,6 +96,7 @@ class Formula:
 def evaluate(template: str, values: Mapping[str, Value], **variables: Any) -> Scope:
     """Put the forward block of a template in line, on these values."""
     scope = Scope(next(iter(values.values())).builder, values)
+    scope.builder.attribute_to(Origin("operand"))  # What came before is not the template's to explain.
     Formula(template, scope, variables).forward()
     return scope
 

@@ -11,7 +11,7 @@ from emit.errors import EmitError, unknown
 from emit.ir.literals import round_to
 from emit.ir.types import Shape, Size, compute_type, format_shape
 from emit.ops import registry, values
-from emit.ops.record import TARGETS, Op, Option, Options, Plan, Spelling
+from emit.ops.record import TARGETS, Op, Option, Options, Plan, Spelling, written
 
 DIRECTIONS = ("forward", "backward", "both")
 CONSUMERS = ("tenstorrent", "litert")
@@ -124,23 +124,22 @@ def flags(options: Iterable[Option], chosen: Mapping[str, Any]) -> list[str]:
     """The command-line words for the options that differ from their defaults."""
     words = []
     for option in options:
-        value, flag = chosen[option.name], option.name.replace("_", "-")
-        if value == option.default:
+        if (value := chosen[option.name]) == option.default:
             continue
         if option.is_switch:
-            words.append(f"--{flag}" if value else f"--no-{flag}")
-            continue
-        text = ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
-        words += [f"--{flag}={text}"] if text.startswith("-") else [f"--{flag}", text]
+            words.append(option.flag)
+        else:
+            text = written(value)
+            words += [f"{option.flag}={text}"] if text.startswith("-") else [option.flag, text]
     return words
 
 
-def check_eps(eps: float, dtype: str) -> None:
+def check_eps(eps: float, dtype: str, name: str = "eps") -> None:
     wide = compute_type(dtype)
     # Back ends flush a subnormal eps to zero, and then a constant slice gives NaN.
     if not _SMALLEST_NORMAL[wide] <= round_to(eps, wide) < float("inf"):
         raise EmitError(
-            f"eps must be finite and positive in {wide} (at least {_SMALLEST_NORMAL[wide]:.3g}), and is {eps}"
+            f"{name} must be finite and positive in {wide} (at least {_SMALLEST_NORMAL[wide]:.3g}), and is {eps}"
         )
 
 

@@ -5,6 +5,7 @@ import re
 from emit.ir.program import Function, Node, Statement
 
 _LONGEST_DERIVED_NAME = 20
+_NOUNS = {"add": "sum", "subtract": "difference", "multiply": "product", "divide": "ratio", "select": "choice"}
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.]")
 
 
@@ -41,7 +42,8 @@ def assign_names(function: Function) -> dict[Node, str]:
 
 
 def _derived_name(hint: str, statement: Statement, names: dict[Node, str]) -> str:
-    derived = hint.format(*[names[operand] for operand in statement.operands])
+    derived = hint.format(*[names[operand] for operand in statement.operands]).replace("mean_sum_", "mean_")
     if len(derived) <= _LONGEST_DERIVED_NAME or statement.origin is None or hint.count("{") < 2:
         return derived
-    return f"{statement.origin.name}_{statement.attributes.get('op', statement.form)[:3]}"
+    op = statement.attributes.get("op", statement.form)
+    return f"{statement.origin.name}_{_NOUNS.get(op, op.lower())}"

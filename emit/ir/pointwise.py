@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from emit.ir import sizes
-from emit.ir.literals import square_root
+from emit.ir.literals import Number, square_root
 from emit.ir.types import TensorType
 from emit.ir.value import Operand, Value, binary, compare, elementwise
 
@@ -60,7 +60,7 @@ def convert(value: Value, dtype: str) -> Value:
     return elementwise("typed", "{0}_" + dtype, value, dtype=dtype, op="convert")
 
 
-def constant_like(number: int, like: Value) -> Value:
+def constant_like(number: Number, like: Value) -> Value:
     """A number as a tensor, for when no other operand says what its type is."""
     return like.holding(sizes.constant(like.builder, number, like.node.type))
 

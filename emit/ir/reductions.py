@@ -89,7 +89,7 @@ def average(summed: Value, elements: Operand) -> Value:
             return summed
         elements = summed.holding(sizes.constant(summed.builder, elements, summed.node.type, "n"))
     result = summed / elements
-    result.node.hint = "{0}_over_n"
+    result.node.hint = "mean_{0}"
     return result
 
 

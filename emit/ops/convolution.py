@@ -1,12 +1,13 @@
 """2-D convolution: its record, and the arithmetic of its sizes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from emit.errors import EmitError
 from emit.ir.types import Axes, Shape, format_shape, is_static, static_sizes
 from emit.ops import values
 from emit.ops.axes import CHANNELS_LAST
-from emit.ops.layers import BIAS, FEATURES
+from emit.ops.layers import BIAS, FEATURES, implied_by_weight
 from emit.ops.record import Input, Op, Option, Options, Plan, Spelling
 
 Pair = tuple[int, int]
@@ -114,6 +115,10 @@ def _plan(shape: Shape, options: Options, spelling: str) -> Plan:
     return Plan([Input("x", shape), Input("weight", conv.weight_shape), *bias], {"conv": conv}, {"bias": 0})
 
 
+def _implied(shapes: Sequence[Shape]) -> Options:
+    return {**implied_by_weight(shapes), "kernel": shapes[1][2:]} if shapes[1:] and len(shapes[1]) == 4 else {}
+
+
 OPS = [
     Op(
         name="conv2d",
@@ -132,6 +137,7 @@ OPS = [
         reference="emit.reference.layers:conv2d",
         definition="emit.reference.definitions:conv2d",
         aliases=["conv"],
+        implied_options=_implied,
         samples=[
             {"shape": (2, 4, 8, 7), "features": 6, "kernel": (3, 2), "stride": 2, "padding": 1, "groups": 2},
             {"shape": (2, 3, 8, 13), "features": 5, "kernel": 4, "stride": 4},

@@ -1,6 +1,7 @@
 """The layers between a network's norms and activations, convolution apart."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from emit.errors import EmitError
 from emit.ir.layout import Layout
@@ -10,7 +11,7 @@ from emit.ops.axes import CHANNELS_LAST, channel_and_spatial, checked_axes, need
 from emit.ops.record import Input, Op, Option, Options, Plan, Spelling
 
 FEATURES = Option("features", values.positive_integer, None, "output features; by default, as many as come in")
-BIAS = Option("bias", values.flag, True, "add a bias")
+BIAS = Option("bias", values.flag, True, "leave out the bias (in Python and manifests, bias = false)")
 AXIS = Option("axis", values.integer, -1, "the axis to work along")
 HEADS = Option("heads", values.positive_integer, 1, "how many heads share the last axis")
 
@@ -20,6 +21,11 @@ def _dense(shape: Shape, options: Options, spelling: str) -> Plan:
     features = options["features"] or shape[-1]
     bias = [Input("bias", (features,))] if options["bias"] else []
     return Plan([Input("x", shape), Input("weight", (features, shape[-1])), *bias], absent={"bias": 0})
+
+
+def implied_by_weight(shapes: Sequence[Shape]) -> Options:
+    """From the shapes of x, the weight and any bias."""
+    return {"features": shapes[1][0], "bias": len(shapes) > 2} if shapes[1:] and shapes[1] else {}
 
 
 def _layer_scale(shape: Shape, options: Options, spelling: str) -> Plan:
@@ -65,8 +71,7 @@ def _layer(
     samples: Sequence[Options],
     proof_case: Options,
     spellings: Sequence[Spelling] = (),
-    residuals: Sequence[str] = (),
-    aliases: Sequence[str] = (),
+    **more: Any,
 ) -> Op:
     return Op(
         name=name,
@@ -78,8 +83,7 @@ def _layer(
         definition=f"emit.reference.definitions:{name}",
         samples=samples,
         proof_case=proof_case,
-        residuals=residuals,
-        aliases=aliases,
+        **more,
     )
 
 
@@ -92,6 +96,7 @@ OPS = [
         [{"shape": (2, 3, 5), "features": 7}, {"shape": (4, 6), "features": 3, "bias": False}],
         {"shape": (2, 3, 4), "features": 5},
         aliases=["linear"],
+        implied_options=implied_by_weight,
     ),
     _layer(
         "softmax",

@@ -34,6 +34,16 @@ class Option:
     def is_switch(self) -> bool:
         return self.parse is values.flag
 
+    @property
+    def flag(self) -> str:
+        """A switch that is on by default has a flag that turns it off."""
+        return ("--no-" if self.is_switch and self.default else "--") + self.name.replace("_", "-")
+
+
+def written(value: object) -> str:
+    """An option's value as it is typed."""
+    return ",".join(map(str, value)) if isinstance(value, tuple) else "" if value is None else str(value)
+
 
 @dataclass(frozen=True)
 class Input:
@@ -71,6 +81,7 @@ class Spelling:
     applies: Callable[[Shape, str, Options], bool] = _always
     # The targets that take it, and when. Where none claims one, the op's first that applies is used.
     chosen_by: Mapping[str, Callable[[Shape, str, Options], bool]] = field(default_factory=dict)
+    saves_in_networks: bool = True  # Or its backward recomputes there.
     classic: bool = False  # Kept for consumers that match it, and outside the accuracy bounds.
 
 
@@ -99,5 +110,7 @@ class Op:
     options: Sequence[Option] = ()
     residuals: Sequence[str] = ()  # The %names that --residuals carries from forward to backward.
     aliases: Sequence[str] = ()
+    # The options that the shapes of its inputs settle, so that a graph need not repeat them.
+    implied_options: Callable[[Sequence[Shape]], Options] = lambda shapes: {}
     samples: Sequence[Options] = ({"shape": (3, 5)},)
     proof_case: Options = field(default_factory=lambda: {"shape": (2, 3)})

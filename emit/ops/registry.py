@@ -62,9 +62,11 @@ def plugin_file(op: Op) -> str | None:
     return _plugin_file_of.get(op.name)
 
 
-def all_ops() -> list[Op]:
+def all_ops(installed: bool = True) -> list[Op]:
+    """Without `installed`, only those known so far, which is quicker."""
     with _lock:
-        _load_installed()
+        if installed:
+            _load_installed()
         return [op for name, op in _ops.items() if name == op.name]
 
 
