@@ -1,0 +1,1 @@
+"""Whole networks from Hugging Face configs: ConvNeXt, ViT and DINOv2."""

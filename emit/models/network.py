@@ -1,0 +1,64 @@
+"""A graph whose layers declare their own parameters, under the names that a checkpoint gives them."""
+
+import re
+from typing import Any, NamedTuple
+
+from emit.graph import Graph
+from emit.ir.types import compute_type
+from emit.tensor import Tensor
+
+# Within the text, convnext.encoder.stages.0.layers.1.dwconv.weight is just %s0.b1.dwconv.w.
+_ABBREVIATIONS = (
+    (r"^(convnext|vit|dinov2)\.|encoder\.|attention\.(?=attention)|\.projection|_embeddings", ""),
+    (r"^embeddings", "embed"),
+    (r"stages\.", "s"),
+    (r"downsampling_layer", "down"),
+    (r"layers?\.", "b"),
+    (r"layernorm", "ln"),
+    (r"layer_scale(\d?)(_parameter|\.lambda1)", r"scale\1.w"),
+    (r"weight$", "w"),
+    (r"bias$", "b"),
+)
+
+
+class Parameter(NamedTuple):
+    name: str
+    tensor: Tensor
+    initial: float | None  # A constant, or None for small random values.
+
+
+class Network:
+    def __init__(self, graph: Graph, dtype: str) -> None:
+        self.graph, self.dtype = graph, dtype
+        self.parameters: list[Parameter] = []
+
+    def weight(self, name: str, *shape: int, initial: float | None = None) -> Tensor:
+        """A master weight, which is at least f32, in the network's dtype."""
+        label = name
+        for pattern, replacement in _ABBREVIATIONS:
+            label = re.sub(pattern, replacement, label)
+        master = self.graph.parameter(name, shape, compute_type(self.dtype), label=label)
+        self.parameters.append(Parameter(name, master, initial))
+        return master.astype(self.dtype)
+
+    def dense(self, name: str, x: Tensor, features: int, bias: bool = True) -> Tensor:
+        weight = self.weight(f"{name}.weight", features, x.shape[-1])
+        biases = [self.weight(f"{name}.bias", features, initial=0)] if bias else []
+        return self.apply("dense", x, weight, *biases)
+
+    def conv(self, name: str, x: Tensor, features: int, kernel: tuple[int, int], groups: int = 1, **window: Any) -> Tensor:
+        """On a channels-last image."""
+        weight = self.weight(f"{name}.weight", features, x.shape[-1] // groups, *kernel)
+        bias = self.weight(f"{name}.bias", features, initial=0)
+        return self.apply("conv2d", x, weight, bias, groups=groups, channels_last=True, **window)
+
+    def norm(self, op: str, name: str, x: Tensor, **options: Any) -> Tensor:
+        gamma = self.weight(f"{name}.weight", x.shape[-1], initial=1)
+        return self.apply(op, x, gamma, self.weight(f"{name}.bias", x.shape[-1], initial=0), **options)
+
+    def scale(self, name: str, x: Tensor, initial: float) -> Tensor:
+        return self.apply("layer_scale", x, self.weight(name, x.shape[-1], initial=initial))
+
+    def apply(self, op: str, *inputs: Tensor, **options: Any) -> Tensor:
+        result: Tensor = self.graph.op(op, *inputs, **options)
+        return result

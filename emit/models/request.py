@@ -1,0 +1,113 @@
+"""A checked request for a whole network."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from emit.errors import EmitError
+from emit.models import config as configs
+from emit.ops import values
+from emit.ops.record import Option
+from emit.request import DTYPE, TARGET, TEXT_OPTIONS, check_eps, flags, read_options, refuse_unknown
+
+STEPS = ("forward", "grad", "train")
+MAX_DEVICES = 2**16
+
+
+def _decay_rate(value: object) -> float:
+    if not 0 < (rate := values.real(value)) < 1:
+        raise EmitError(f"{rate} is not strictly between 0 and 1")
+    return rate
+
+
+OPTIMIZER_OPTIONS = {
+    "adamw": (
+        Option("beta1", _decay_rate, 0.9, "AdamW's decay of the mean gradient"),
+        Option("beta2", _decay_rate, 0.999, "AdamW's decay of the mean square"),
+        Option("adam_eps", values.real, 1e-8, "added to AdamW's denominator"),
+        Option("weight_decay", values.fraction, 0.01, "AdamW's decay, of every parameter"),
+    ),
+    "sgd": (Option("momentum", values.fraction, 0.9, "SGD's momentum"),),
+}
+OPTIMIZER = Option("optimizer", values.one_of("optimizer", list(OPTIMIZER_OPTIONS)), "adamw", "adamw or sgd")
+MODEL_OPTIONS = (
+    Option("batch", values.positive_integer, 1, "images in one step, over all devices"),
+    Option("step", values.one_of("step", STEPS), "forward", "forward, grad or train"),
+    Option("image_size", values.pair(1), None, "in place of the config's, such as 224 or 192x256"),
+    Option("num_labels", values.positive_integer, None, "in place of the config's; adds a head if it has none"),
+    Option("data_parallel", values.positive_integer, 1, "split the batch over this many devices"),
+    OPTIMIZER,
+    *OPTIMIZER_OPTIONS["adamw"],
+    *OPTIMIZER_OPTIONS["sgd"],
+    DTYPE,
+    TARGET,
+    *TEXT_OPTIONS,
+)
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    name: str
+    config: configs.Config  # With the overrides applied.
+    options: Mapping[str, Any]
+
+    @property
+    def image_size(self) -> tuple[int, int]:
+        size: tuple[int, int] = self.options["image_size"] or self.config["image_size"]
+        return size
+
+    def stepping(self, step: str) -> "ModelRequest":
+        return replace(self, options={**self.options, "step": step})
+
+    def command(self) -> str:
+        return shlex.join(["stablehlo-emit", "model", self.name, *flags(MODEL_OPTIONS, self.options)])
+
+
+def make_model_request(source: configs.Source, relative_to: Path = Path(), /, **settings: Any) -> ModelRequest:
+    """Check `model`'s arguments. A setting that is None takes its default."""
+    settings = {name: value for name, value in settings.items() if value is not None}
+    refuse_unknown(settings, MODEL_OPTIONS, "a model")
+    options = read_options(MODEL_OPTIONS, settings)
+    _refuse_idle_optimizer_options(settings, options)
+    check_eps(options["adam_eps"], options["dtype"], "adam_eps")
+    devices = options["data_parallel"]
+    if options["batch"] % devices or devices > MAX_DEVICES:
+        raise EmitError(
+            f"data_parallel must divide the batch of {options['batch']}, and be at most {MAX_DEVICES}; it is {devices}"
+        )
+    name, config = configs.load(source, relative_to)
+    check_eps(config["layer_norm_eps"], options["dtype"], "layer_norm_eps")
+    config["num_labels"] = options["num_labels"] or config["num_labels"]
+    # DINOv2 keeps the checkpoint's position embeddings at any image size, and resamples them.
+    if options["image_size"] and config["model_type"] != "dinov2":
+        config["image_size"] = options["image_size"]
+    request = ModelRequest(name, config, options)
+    _check_image(request)
+    if options["step"] != "forward":
+        _check_loss(config)
+    return request
+
+
+def _refuse_idle_optimizer_options(settings: Mapping[str, Any], options: Mapping[str, Any]) -> None:
+    for optimizer, own in OPTIMIZER_OPTIONS.items():
+        for option in (OPTIMIZER, *own):
+            if option.name in settings and options["step"] != "train":
+                raise EmitError(f"{option.name} is for step train; add that, or leave it out")
+            if option.name in settings and option is not OPTIMIZER and options["optimizer"] != optimizer:
+                raise EmitError(f"{option.name} is for optimizer {optimizer}; choose that, or leave it out")
+
+
+def _check_image(request: ModelRequest) -> None:
+    halvings = request.config.get("num_stages", 1) - 1
+    least = [size * 2**halvings for size in request.config["patch_size"]]
+    if any(size < needed for size, needed in zip(request.image_size, least, strict=True)):
+        raise EmitError(f"image_size is too small for this model, which needs at least {least[0]}x{least[1]}")
+
+
+def _check_loss(config: configs.Config) -> None:
+    if (config["num_labels"] or 0) < 2:
+        raise EmitError("a loss needs a head with at least 2 classes, which this model lacks; give --num-labels")
+    if config["problem_type"] not in (None, "single_label_classification"):
+        raise EmitError(f"problem_type {config['problem_type']!r} is not supported; the loss is cross-entropy")
