@@ -1,1 +1,72 @@
-from emit.emitter import generate
+"""Readable, checked and proved StableHLO for neural-network layers and whole networks.
+
+The names here are the public interface; docs/python.md describes them. Every submodule is private.
+"""
+
+import pkgutil
+from typing import TYPE_CHECKING, Any
+
+from emit.emitter import combine, generate
+from emit.errors import EmitError, UnsupportedError
+from emit.module import Module, TensorSpec
+from emit.ops.activations import activation
+from emit.ops.record import Input, Op, Option, Plan, Spelling
+from emit.ops.registry import load_plugin, register
+
+if TYPE_CHECKING:
+    from emit.backends.embedding import jax_function
+    from emit.backends.executable import Executable, run
+    from emit.backends.program import to_ir, to_portable
+    from emit.graph import Graph
+    from emit.manifest import build
+    from emit.models.steps import model
+    from emit.models.weights import initial_weights
+    from emit.proof.prove import prove, prove_pair
+    from emit.proof.report import ProofReport
+    from emit.tensor import Tensor
+    from emit.verify.case import write_case, write_suite
+    from emit.verify.check import check
+    from emit.verify.check_model import check_model
+    from emit.verify.golden import GoldenReport, check_golden, update_golden
+    from emit.verify.report import CheckReport
+    from emit.verify.sweep import SweepReport, sweep
+
+__all__ = [
+    "CheckReport", "EmitError", "Executable", "GoldenReport", "Graph", "Input", "Module", "Op", "Option", "Plan",
+    "ProofReport", "Spelling", "SweepReport", "Tensor", "TensorSpec", "UnsupportedError", "activation", "build",
+    "check", "check_golden", "check_model", "combine", "generate", "initial_weights", "jax_function",
+    "load_plugin", "model", "prove", "prove_pair", "register", "run", "sweep", "to_ir", "to_portable",
+    "update_golden", "write_case", "write_suite",
+]  # fmt: skip
+
+# Loaded on first use, so that generating text never pays for NumPy, JAX or SymPy.
+_LAZY = {
+    "backends.embedding": ("jax_function",),
+    "backends.executable": ("Executable", "run"),
+    "backends.program": ("to_ir", "to_portable"),
+    "graph": ("Graph",),
+    "manifest": ("build",),
+    "models.steps": ("model",),
+    "models.weights": ("initial_weights",),
+    "proof.prove": ("prove", "prove_pair"),
+    "proof.report": ("ProofReport",),
+    "tensor": ("Tensor",),
+    "verify.case": ("write_case", "write_suite"),
+    "verify.check": ("check",),
+    "verify.check_model": ("check_model",),
+    "verify.golden": ("GoldenReport", "check_golden", "update_golden"),
+    "verify.report": ("CheckReport",),
+    "verify.sweep": ("SweepReport", "sweep"),
+}
+
+if not TYPE_CHECKING:  # Or a type checker would accept any misspelt name.
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _LAZY.items():
+            if name in names:
+                return pkgutil.resolve_name(f"emit.{module}:{name}")
+        raise AttributeError(f"module 'emit' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -66,6 +66,13 @@ def write_all(contents: Mapping[Path, str | bytes]) -> list[Path]:
     return list(staged)
 
 
+def delete(path: Path) -> None:
+    try:
+        path.unlink()
+    except OSError as error:
+        raise EmitError(f"cannot delete {path}: {error.strerror}") from error
+
+
 def _holds(path: Path, data: bytes) -> bool:
     return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
 

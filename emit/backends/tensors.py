@@ -114,7 +114,7 @@ def load_inputs(arguments: Iterable[str], names: Sequence[str]) -> dict[str, Arr
 
 
 def load(path: Path) -> dict[str, Array]:
-    suffix = check_suffix(path)
+    suffix = _suffix(path)
     files.read_bytes(path, 0)
     try:
         if suffix == ".safetensors":
@@ -129,27 +129,37 @@ def load(path: Path) -> dict[str, Array]:
         raise EmitError(f"cannot read {path} as {suffix}: {cause}") from error
 
 
-def check_suffix(path: Path) -> str:
+def _suffix(path: Path) -> str:
     if path.suffix.lower() not in _SUFFIXES:
         raise EmitError(f"{path}: a tensor file must end in {', '.join(_SUFFIXES)}")
     return path.suffix.lower()
 
 
-def save(path: Path, arrays: Mapping[str, Array]) -> None:
-    suffix = check_suffix(path)
-    if suffix == ".safetensors":
-        files.write(path, safetensors.numpy.save(dict(arrays), metadata={"format": "pt"}))
-    elif suffix == ".npz":
-        # np.savez would take a result called "file" for its own argument, and stamps the time.
-        buffer = io.BytesIO()
-        with zipfile.ZipFile(buffer, "w") as archive:
-            for name, array in arrays.items():
-                archive.writestr(zipfile.ZipInfo(f"{name}.npy"), npy_bytes(array))
-        files.write(path, buffer.getvalue())
-    elif len(arrays) == 1:
-        files.write(path, npy_bytes(*arrays.values()))
-    else:
-        raise EmitError(f"{path} can hold one result, and the module has {len(arrays)}; use .npz")
+def check_destination(path: Path, count: int) -> None:
+    if _suffix(path) == ".npy" and count != 1:
+        raise EmitError(f"{path} can hold one tensor, and there are {count}; use .npz or .safetensors")
+
+
+def encode(path: Path, arrays: Mapping[str, Array]) -> bytes:
+    """The contents of a file of that name."""
+    check_destination(path, len(arrays))
+    if _suffix(path) == ".safetensors":
+        return bytes(safetensors.numpy.save(dict(arrays), metadata={"format": "pt"}))
+    if _suffix(path) == ".npy":
+        return npy_bytes(*arrays.values())
+    # np.savez would take a result called "file" for its own argument, and stamps the time.
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, array in arrays.items():
+            archive.writestr(zipfile.ZipInfo(f"{name}.npy"), npy_bytes(array))
+    return buffer.getvalue()
+
+
+def summarise(arrays: Mapping[str, Array]) -> str:
+    with np.printoptions(threshold=24, edgeitems=2):
+        return "\n".join(
+            f"{name}: {format_shape(array.shape)} {_MLIR_NAMES[array.dtype]}\n{array}" for name, array in arrays.items()
+        )
 
 
 def npy_bytes(array: Array) -> bytes:

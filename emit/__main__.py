@@ -1,0 +1,3 @@
+from emit.cli import main
+
+raise SystemExit(main())
