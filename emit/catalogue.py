@@ -17,10 +17,16 @@ def describe(op: Op) -> dict[str, Any]:
         "gradients": [spec.name for spec in backward.outputs],
         "residuals": list(op.residuals),
         "options": [
-            {"name": o.name, "flag": o.flag, "default": "" if o.is_switch else written(o.default), "help": o.help}
+            {
+                "name": o.name,
+                "flag": o.flag,
+                "default": "" if o.is_switch else written(o.default),
+                "help": o.help,
+            }
             for o in op.options
         ],
         "spellings": [
-            {"name": s.name, "summary": s.summary, "needs": s.needs, "targets": list(s.chosen_by)} for s in op.spellings
+            {"name": s.name, "summary": s.summary, "needs": s.needs, "targets": list(s.chosen_by)}
+            for s in op.spellings
         ],
     }

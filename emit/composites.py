@@ -28,7 +28,9 @@ class Composite(NamedTuple):
 
     def record(self, builder: Builder, operands: Sequence[Node], body: Function) -> Node:
         type = body.results[0].node.type
-        return builder.record("composite", operands, type, "y", name=self.name, settings=self.settings, callee=body)
+        return builder.record(
+            "composite", operands, type, "y", name=self.name, settings=self.settings, callee=body
+        )
 
 
 _ACTIVATIONS = {
@@ -50,7 +52,11 @@ def composite_for(request: Request) -> Composite | None:
     epsilon = Setting("epsilon", "f32", literal(options["eps"], "f32"))
     if op == "group_norm":
         channel, _ = channel_and_spatial(shape, options)
-        settings = (Setting("channel_dim", "i64", channel), epsilon, Setting("num_groups", "i64", options["groups"]))
+        settings = (
+            Setting("channel_dim", "i64", channel),
+            epsilon,
+            Setting("num_groups", "i64", options["groups"]),
+        )
         return Composite("tenstorrent.group_norm", settings) if consumer == "tenstorrent" else None
     axes = checked_axes(options["axes"], shape)
     if axes[0] != len(shape) - len(axes):

@@ -87,7 +87,14 @@ class Formula:
             yield
         except jinja2.TemplateSyntaxError as error:
             raise EmitError(f"{error.filename}:{error.lineno}: {error.message}") from error
-        except (FormulaError, jinja2.TemplateError, ArithmeticError, LookupError, TypeError, ValueError) as error:
+        except (
+            FormulaError,
+            jinja2.TemplateError,
+            ArithmeticError,
+            LookupError,
+            TypeError,
+            ValueError,
+        ) as error:
             frames = traceback.extract_tb(error.__traceback__)
             places = [f"{f.filename}:{f.lineno}" for f in frames if not f.filename.endswith((".py", ">"))]
             raise EmitError(f"{places[-1] if places else self._template}: {error}") from error

@@ -10,7 +10,14 @@ from emit.ir.program import Function
 from emit.request import Request
 from emit.trace import trace
 
-_SHORT = {"features": "to", "kernel": "k", "stride": "s", "padding": "p", "groups": "g", "channels_last": "nhwc"}
+_SHORT = {
+    "features": "to",
+    "kernel": "k",
+    "stride": "s",
+    "padding": "p",
+    "groups": "g",
+    "channels_last": "nhwc",
+}
 
 
 def layer_name(request: Request, usual_dtype: str) -> str:
@@ -21,7 +28,9 @@ def layer_name(request: Request, usual_dtype: str) -> str:
         if value != option.default:
             text = "x".join(map(str, value)) if isinstance(value, tuple) else str(value)
             name = _SHORT.get(option.name, option.name)
-            words.append((name if value else f"no_{name}") if option.is_switch else name + text.replace("-", "m"))
+            words.append(
+                (name if value else f"no_{name}") if option.is_switch else name + text.replace("-", "m")
+            )
     words += [request.dtype] if request.dtype != usual_dtype else []
     words += [request.named_spelling.name] if request.named_spelling else []
     return identifier("_".join(filter(None, words)))
@@ -51,5 +60,7 @@ class LayerFunctions:
         names = tuple(name for name in self.trace.gradients if name in wanted)
         if names not in self._gradients:
             subset = () if len(names) == len(self.trace.gradients) else names
-            self._gradients[names] = self.trace.gradient_function("_".join((f"{self.name}.grad", *subset)), names)
+            self._gradients[names] = self.trace.gradient_function(
+                "_".join((f"{self.name}.grad", *subset)), names
+            )
         return self._gradients[names]

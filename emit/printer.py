@@ -50,11 +50,17 @@ def render(file: str, **variables: Any) -> str:
 
 
 def print_module(
-    entry: Function, header: Iterable[str], locations: bool = False, devices: int = 1, also: Sequence[Function] = ()
+    entry: Function,
+    header: Iterable[str],
+    locations: bool = False,
+    devices: int = 1,
+    also: Sequence[Function] = (),
 ) -> Module:
     """A module of `entry`, any functions `also` public, and those they call. `header` is its opening comment."""
     public = (entry, *also)
-    callees = {callee.name: callee for function in public for callee in function.callees() if callee not in public}
+    callees = {
+        callee.name: callee for function in public for callee in function.callees() if callee not in public
+    }
     # Under a chosen name the helpers take it as a prefix, so that they cannot clash in a host module.
     prefix = "" if entry.name == "main" else entry.name + "."
     functions = (

@@ -51,7 +51,9 @@ class _Worker:
     def _start(self) -> "subprocess.Popen[bytes]":
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         command = [sys.executable, "-m", __name__]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log)
+        self._process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log
+        )
         return self._process
 
     def _stop(self) -> None:
@@ -71,7 +73,9 @@ def prepare(program: Program, shapes: list[tuple[int, ...]]) -> Callable[[Sequen
         mlir.lower_chlo(module)
     _return_bf16_as_bits(module)
     text, types = str(module), [numpy_type(spec.dtype) for spec in program.outputs]
-    return lambda arrays: [y.view(type) for y, type in zip(_WORKER.evaluate(text, arrays), types, strict=True)]
+    return lambda arrays: [
+        y.view(type) for y, type in zip(_WORKER.evaluate(text, arrays), types, strict=True)
+    ]
 
 
 def _return_bf16_as_bits(module: Any) -> None:

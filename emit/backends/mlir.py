@@ -119,7 +119,9 @@ def _specs(names: Sequence[str], types: Sequence[Any], fallback: str) -> tuple[T
     for name, type in zip(names, types, strict=True):
         if not isinstance(type, ir.RankedTensorType):
             raise EmitError(f"{name} has type {type}; only ranked tensors are supported")
-        specs.append(TensorSpec(name, tuple(s if s >= 0 else "?" for s in type.shape), str(type.element_type)))
+        specs.append(
+            TensorSpec(name, tuple(s if s >= 0 else "?" for s in type.shape), str(type.element_type))
+        )
     return tuple(specs)
 
 

@@ -44,7 +44,9 @@ def _list(args: Namespace) -> int:
         options = [(each["flag"], each["default"], each["help"]) for each in ops[0]["options"]]
         spellings = [(each["name"], each["summary"], each["needs"]) for each in ops[0]["spellings"]]
         parts += [ops[0]["summary"], tabulate(spellings, ("spelling", "what it is", "needs"))]
-        parts += [tabulate(options, ("option", "default", "meaning"), disable_numparse=True)] if options else []
+        parts += (
+            [tabulate(options, ("option", "default", "meaning"), disable_numparse=True)] if options else []
+        )
     else:
         parts.append(f"Model presets: {', '.join(PRESETS)}. For one op in full: stablehlo-emit list OP")
     show(ops, args.json, "\n\n".join(parts))
@@ -63,7 +65,9 @@ def _model(args: Namespace) -> int:
         from emit.backends import tensors
 
         path = Path(args.init_weights)
-        weights[path] = tensors.encode(path, emit.initial_weights(args.subject, seed=args.seed, **args.settings))
+        weights[path] = tensors.encode(
+            path, emit.initial_weights(args.subject, seed=args.seed, **args.settings)
+        )
     _deliver(content, args.output, weights)
     return 0
 
@@ -135,10 +139,14 @@ def _run(args: Namespace) -> int:
     if args.output:
         files.write(args.output, tensors.encode(Path(args.output), results))
     described = [
-        {"name": spec.name, "shape": results[spec.name].shape, "dtype": spec.dtype} for spec in program.outputs
+        {"name": spec.name, "shape": results[spec.name].shape, "dtype": spec.dtype}
+        for spec in program.outputs
     ]
     if not args.output and args.json:
-        described = [each | {"values": y.astype(float).tolist()} for each, y in zip(described, results.values(), strict=True)]
+        described = [
+            each | {"values": y.astype(float).tolist()}
+            for each, y in zip(described, results.values(), strict=True)
+        ]
     show(described, args.json, "" if args.output else tensors.summarise(results))
     return 0
 

@@ -115,7 +115,9 @@ def concatenate(values: Sequence[Value], axis: int) -> Value:
         return first
     (axis,) = normal_axes(axis, first.rank)
     if len({(value.shape[:axis], value.shape[axis + 1 :], value.dtype) for value in values}) > 1:
-        raise FormulaError(f"cannot join {', '.join(format_shape(v.shape) for v in values)} along axis {axis}")
+        raise FormulaError(
+            f"cannot join {', '.join(format_shape(v.shape) for v in values)} along axis {axis}"
+        )
     total = sum(static_sizes(value.shape[axis] for value in values))
     shape = (*first.shape[:axis], total, *first.shape[axis + 1 :])
     return _moved(first, "concatenate", [value.node for value in values], shape, "joined", axis=axis)

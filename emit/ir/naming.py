@@ -5,7 +5,13 @@ import re
 from emit.ir.program import Function, Node, Statement
 
 _LONGEST_DERIVED_NAME = 20
-_NOUNS = {"add": "sum", "subtract": "difference", "multiply": "product", "divide": "ratio", "select": "choice"}
+_NOUNS = {
+    "add": "sum",
+    "subtract": "difference",
+    "multiply": "product",
+    "divide": "ratio",
+    "select": "choice",
+}
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.]")
 
 

@@ -46,7 +46,9 @@ class Network:
         biases = [self.weight(f"{name}.bias", features, initial=0)] if bias else []
         return self.apply("dense", x, weight, *biases)
 
-    def conv(self, name: str, x: Tensor, features: int, kernel: tuple[int, int], groups: int = 1, **window: Any) -> Tensor:
+    def conv(
+        self, name: str, x: Tensor, features: int, kernel: tuple[int, int], groups: int = 1, **window: Any
+    ) -> Tensor:
         """On a channels-last image."""
         weight = self.weight(f"{name}.weight", features, x.shape[-1] // groups, *kernel)
         bias = self.weight(f"{name}.bias", features, initial=0)

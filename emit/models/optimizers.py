@@ -34,8 +34,13 @@ def update(parameters: Sequence[Port], gradients: Sequence[Value], options: Mapp
         name: Value(builder, builder.argument(name, TensorType(shape, dtype)))
         for name, shape in (shapes | {"learning_rate": ()}).items()
     }
-    for name, tensors in (("weights", [Value(builder, port.node) for port in parameters]), ("gradient", gradients)):
-        given[name] = movement.concatenate([movement.reshape(t, [known_elements(t.shape)]) for t in tensors], 0)
+    for name, tensors in (
+        ("weights", [Value(builder, port.node) for port in parameters]),
+        ("gradient", gradients),
+    ):
+        given[name] = movement.concatenate(
+            [movement.reshape(t, [known_elements(t.shape)]) for t in tensors], 0
+        )
         given[name].node.name = name
     numbers = {option.name: exact(options[option.name]) for option in OPTIMIZER_OPTIONS[optimizer]}
     scope = evaluate(f"graph/{optimizer}.j2", given, **numbers)

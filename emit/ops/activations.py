@@ -7,7 +7,12 @@ from emit.ops.record import Deferred, Op, Option, Spelling
 
 
 def activation(
-    name: str, summary: str, template: str | Path, reference: Deferred, definition: Deferred | None = None, options: Sequence[Option] = ()
+    name: str,
+    summary: str,
+    template: str | Path,
+    reference: Deferred,
+    definition: Deferred | None = None,
+    options: Sequence[Option] = (),
 ) -> Op:
     """The record of an elementwise op.
 

@@ -116,7 +116,9 @@ def _plan(shape: Shape, options: Options, spelling: str) -> Plan:
 
 
 def _implied(shapes: Sequence[Shape]) -> Options:
-    return {**implied_by_weight(shapes), "kernel": shapes[1][2:]} if shapes[1:] and len(shapes[1]) == 4 else {}
+    return (
+        {**implied_by_weight(shapes), "kernel": shapes[1][2:]} if shapes[1:] and len(shapes[1]) == 4 else {}
+    )
 
 
 OPS = [

@@ -25,7 +25,9 @@ AFFINE = Option(
 )
 AXES = Option("axes", values.integers, (-1,), "the axes of a slice, such as 1,2,3")
 GROUPS = Option("groups", values.positive_integer, None, "how many groups the channels form")
-MOMENTUM = Option("momentum", values.fraction, None, "also update running_mean and running_var, by this share")
+MOMENTUM = Option(
+    "momentum", values.fraction, None, "also update running_mean and running_var, by this share"
+)
 FLAT = Option("flat", values.flag, False, "x, y and their gradients cross the boundary as [N, C*H*W]")
 
 
@@ -122,7 +124,9 @@ def _channel_layer_norm(shape: Shape, options: Options, spelling: str) -> Plan:
     boundary = shape
     if options["flat"]:
         if not is_static(shape[1:]):
-            raise EmitError("with flat only the batch may be dynamic: [N, C*H*W] does not carry the other sizes")
+            raise EmitError(
+                "with flat only the batch may be dynamic: [N, C*H*W] does not carry the other sizes"
+            )
         boundary = (shape[0], known_elements(shape[1:]))
         plan = replace(plan, inputs=[Input("x", boundary), *plan.inputs[1:]])
     if spelling != "transpose" or channel == len(shape) - 1:

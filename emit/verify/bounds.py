@@ -47,7 +47,12 @@ def for_scaled(result: Scaled, dtype: str, share: float | None = None) -> Expect
 
 
 def for_activation(
-    reference: Callable[[Array], Any], x: Array, dy: Array | float, dtype: str, names: Iterable[str], classic: bool = False
+    reference: Callable[[Array], Any],
+    x: Array,
+    dy: Array | float,
+    dtype: str,
+    names: Iterable[str],
+    classic: bool = False,
 ) -> dict[str, Expected]:
     """Bounds that follow the function into its tails, for y, dx and the saved slope."""
     wide = compute_type(dtype)

@@ -55,13 +55,19 @@ def check(
 
 
 def check_programs(
-    request: Request, programs: Mapping[str, Program], backend: str = "pjrt", device: str = "cpu", seed: int = 0
+    request: Request,
+    programs: Mapping[str, Program],
+    backend: str = "pjrt",
+    device: str = "cpu",
+    seed: int = 0,
 ) -> CheckReport:
     """`programs` are by direction, and have our signatures."""
     tally, notes = Tally(), []
     cases = concrete_requests(request)
     for case in cases:
-        memory.require(BYTES_PER_ELEMENT * memory.elements(result_specs(case).values()), "checking this shape")
+        memory.require(
+            BYTES_PER_ELEMENT * memory.elements(result_specs(case).values()), "checking this shape"
+        )
     executables = {direction: Executable(program, backend, device) for direction, program in programs.items()}
     for case in cases:
         for trial in trials(case, seed):
@@ -98,6 +104,8 @@ def matching(program: Program, ours: Mapping[str, Module]) -> dict[str, Program]
 
 def same_types(first: Sequence[TensorSpec], second: Sequence[TensorSpec]) -> bool:
     def types(specs: Sequence[TensorSpec]) -> list[object]:
-        return [(spec.dtype, [size if isinstance(size, int) else "?" for size in spec.shape]) for spec in specs]
+        return [
+            (spec.dtype, [size if isinstance(size, int) else "?" for size in spec.shape]) for spec in specs
+        ]
 
     return types(first) == types(second)

@@ -31,7 +31,10 @@ def classify(stored: str, entry: Entry) -> tuple[str, str]:
     for side, report in reports.items():
         if not report:
             worst = max(report.results, key=lambda result: result.share)
-            return "different numbers", f"the {side} text gives {worst.got:.9g} in {worst.result}, not {worst.want:.9g}"
+            return (
+                "different numbers",
+                f"the {side} text gives {worst.got:.9g} in {worst.result}, not {worst.want:.9g}",
+            )
     return "same numbers", "both are within the bound"
 
 

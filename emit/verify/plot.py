@@ -34,8 +34,12 @@ def _squeeze(x: Any) -> Any:
 def draw(path: Path, rows: Mapping[str, Mapping[str, Profiles]]) -> None:
     """One row of panels per title, and one curve per label."""
     results = list(next(iter(next(iter(rows.values())).values())))
-    figure = import_extra("matplotlib.figure", "plot").Figure((6 * len(results), 3 * len(rows)), layout="constrained")
-    for panels, (title, curves) in zip(figure.subplots(len(rows), len(results), squeeze=False), rows.items(), strict=True):
+    figure = import_extra("matplotlib.figure", "plot").Figure(
+        (6 * len(results), 3 * len(rows)), layout="constrained"
+    )
+    for panels, (title, curves) in zip(
+        figure.subplots(len(rows), len(results), squeeze=False), rows.items(), strict=True
+    ):
         for panel, result in zip(panels, results, strict=True):
             for label, profiles in curves.items():
                 x, share = profiles[result]
@@ -46,5 +50,10 @@ def draw(path: Path, rows: Mapping[str, Mapping[str, Profiles]]) -> None:
             panel.set(xlabel="x", ylabel="error / bound")
             panel.legend(fontsize=8)
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=path.suffix[1:].lower(), dpi=90, metadata={"Software": None} if path.suffix == ".png" else None)
+    figure.savefig(
+        buffer,
+        format=path.suffix[1:].lower(),
+        dpi=90,
+        metadata={"Software": None} if path.suffix == ".png" else None,
+    )
     files.write(path, buffer.getvalue())

@@ -107,7 +107,9 @@ def sweep(
     executables = [Executable(program, backend, device) for program in programs]
     label = f"{record.name} {request.dtype}, {file or request.spelling.name + ' spelling'}, on {backend}"
     subject, reference = _subject(executables), activation_reference(request)
-    report, profiles = measure(label, subject, reference, request.dtype, exhaustive, plot is not None, progress)
+    report, profiles = measure(
+        label, subject, reference, request.dtype, exhaustive, plot is not None, progress
+    )
     if plot is not None:
         draw(Path(plot), {label: {"worst error": profiles}})
     return report
@@ -162,7 +164,9 @@ def measure(
                     known = replace(known, error=float(error[i]), share=float(shares[i]))
                 found[name] = replace(known, failures=known.failures + int(np.count_nonzero(shares > 1)))
                 if profile:
-                    np.maximum.at(profiles.setdefault(name, np.full(len(_BIN_CENTRES), -1.0)), _bins(x), shares)
+                    np.maximum.at(
+                        profiles.setdefault(name, np.full(len(_BIN_CENTRES), -1.0)), _bins(x), shares
+                    )
             bar.update(x.size)
     curves = {name: (_BIN_CENTRES[worst >= 0], worst[worst >= 0]) for name, worst in profiles.items()}
     return SweepReport(label, count, exhaustive, tuple(found.values())), curves
@@ -191,5 +195,7 @@ _BIN_CENTRES = np.concatenate([-_MAGNITUDES[::-1], _MAGNITUDES])
 
 
 def _bins(x: Array) -> Array:
-    level = np.nan_to_num((np.log2(np.abs(x)) + _PROFILE_RANGE) * _BINS_PER_OCTAVE).clip(0, _SIDE - 1).astype(int)
+    level = (
+        np.nan_to_num((np.log2(np.abs(x)) + _PROFILE_RANGE) * _BINS_PER_OCTAVE).clip(0, _SIDE - 1).astype(int)
+    )
     return np.where(x < 0, _SIDE - 1 - level, _SIDE + level)

@@ -1,0 +1,1 @@
+"""Proves things about MLIR text. It reads the text as anyone would, and never the emitter's own IR."""

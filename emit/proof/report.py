@@ -1,0 +1,64 @@
+"""What `prove` concluded."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """Inputs at which an element of a result is not what it is claimed to be. The values are exact digits."""
+
+    claim: str
+    result: str
+    index: tuple[int, ...]
+    inputs: dict[str, Any]
+    got: str
+    want: str
+
+    def __str__(self) -> str:
+        place = f"{self.result}{list(self.index) if self.index else ''}"
+        inputs = [f"    {name} = {values}" for name, values in self.inputs.items()]
+        return "\n".join(
+            [
+                f"  It is false that {self.claim}. At",
+                *inputs,
+                f"  {place} is {self.got}, and should be {self.want}.",
+            ]
+        )
+
+
+class RefutedError(Exception):
+    def __init__(self, counterexample: Counterexample) -> None:
+        self.counterexample = counterexample
+
+
+@dataclass(frozen=True)
+class ProofReport:
+    """True only if proved. `verdict` is "proved", "refuted" or "undecided"."""
+
+    subject: str
+    verdict: str
+    claims: tuple[str, ...] = ()
+    scope: tuple[str, ...] = ()  # What the proof covers, and what rests on measurement.
+    corners: tuple[str, ...] = ()
+    literals: dict[str, str] = field(default_factory=dict)  # Those read as the constant that they round.
+    counterexample: Counterexample | None = None
+    reason: str = ""  # Why it is undecided.
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "proved"
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        lines = [f"{self.verdict}: {self.subject}"]
+        lines += [f"  {claim[0].upper()}{claim[1:]}." for claim in self.claims]
+        lines += [f"  Scope: {each}" for each in self.scope] + [f"  Corner: {each}" for each in self.corners]
+        lines += [str(self.counterexample)] if self.counterexample else []
+        lines += [f"  Stopped because {self.reason}."] if self.reason else []
+        if self.literals:
+            readings = "; ".join(f"{literal} is {constant}" for literal, constant in self.literals.items())
+            lines.append(f"  Correctly rounded literals: {readings}.")
+        return "\n".join(lines)
