@@ -4,7 +4,6 @@ import math
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -14,51 +13,9 @@ from emit.errors import EmitError
 from emit.ir import literals, movement, pointwise, products, reductions, sizes
 from emit.ir.program import Builder, Origin, Port
 from emit.ir.types import FormulaError, format_shape
-from emit.ir.value import Operand, Value
+from emit.ir.value import Value
 from emit.render import BACKWARD_BEGINS, formula_environment
-
-
-class Scope(dict[str, Operand]):
-    """The `%names` of one run of a formula."""
-
-    def __init__(self, builder: Builder, values: Mapping[str, Operand]) -> None:
-        super().__init__(values)
-        self.builder = builder
-        self.on_bind: Callable[[str], None] = lambda name: None
-        self._inputs = set(values)
-        self._comments: list[str] = []
-
-    def __missing__(self, name: str) -> Operand:
-        raise FormulaError(f"%{name} is not defined; known here: {', '.join('%' + known for known in self)}")
-
-    def add_input(self, name: str, value: Value) -> None:
-        self[name] = value
-        self._inputs.add(name)
-
-    def comment(self, text: str) -> str:
-        if text:
-            self._comments.append(text)
-        return ""
-
-    def bind(self, name: str, value: object, template: str, line: int) -> None:
-        if isinstance(value, Value):
-            if value.node.name is None and name not in self._inputs:
-                value.node.name = name
-            if self.builder.attribute_to(Origin(name, value.node, tuple(self._comments), (template, line))):
-                self._comments.clear()
-        elif isinstance(value, int | float | Fraction):
-            if value not in (0, 1):
-                self.builder.constant_names.setdefault(value, name)
-        else:
-            raise FormulaError(f"%{name} must be a tensor or a number, and got {value}")
-        self[name] = value
-        self.on_bind(name)
-
-    def tensor(self, name: str) -> Value:
-        value = self.get(name)
-        if not isinstance(value, Value):
-            raise FormulaError(f"the template must define the tensor %{name}")
-        return value
+from emit.scope import Scope, repeat, unless
 
 
 class Formula:
@@ -151,6 +108,7 @@ def _environment() -> jinja2.Environment:
         minimum=pointwise.minimum, clamp=pointwise.clamp, select=pointwise.select, equal=pointwise.equal,
         both=pointwise.both, convert=pointwise.convert, constant_like=pointwise.constant_like,
         indices=pointwise.indices, size_of=pointwise.size_of, barrier=pointwise.barrier, fitted=fitted,
+        fence=pointwise.fence, zeros=pointwise.zeros,
         # Reductions
         sum=reductions.total, mean=reductions.mean, max=reductions.largest, count=reductions.count,
         sum_to=reductions.sum_to, element_of=reductions.element_of, average=reductions.average,
@@ -159,6 +117,8 @@ def _environment() -> jinja2.Environment:
         reshape=movement.reshape, transpose=movement.transpose, reverse=movement.reverse,
         window=movement.window, pad=movement.pad, concatenate=movement.concatenate,
         # Products
-        einsum=products.einsum, convolve=products.convolve,
+        einsum=products.einsum, convolve=products.convolve, weighted_sum=products.weighted_sum,
+        # Branches and loops
+        unless=unless, repeat=repeat, window_at=movement.window_at, overwrite=movement.overwrite,
     )  # fmt: skip
     return environment

@@ -1,11 +1,11 @@
 """Turns functions into text, through the macros in templates/stablehlo/."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from emit.ir.naming import assign_names
-from emit.ir.program import Function, Node, Origin
+from emit.ir.program import Function, Node, Origin, Statement
 from emit.ir.types import TensorType
 from emit.module import Module, signature
 from emit.render import mlir_environment
@@ -15,6 +15,7 @@ _FILES = {
     "dynamic": ("dimension_size", "dynamic_broadcast", "dynamic_iota", "dynamic_reshape"),
     "products": ("dot", "convolution", "pad", "reverse", "concatenate", "iota", "barrier", "matrix"),
     "calls": ("call", "composite"),
+    "control": ("unless", "repeat", "dynamic_slice", "dynamic_update", "fence"),
     "testdata": ("data", "expect_close"),
 }
 _FILE_OF = {form: file for file, forms in _FILES.items() for form in forms}
@@ -31,6 +32,12 @@ class Line(NamedTuple):
     comments: Sequence[str]
     text: str
     location: tuple[str, int] | None
+
+
+class Region(NamedTuple):
+    arguments: Sequence[Printed]
+    lines: Sequence[Line]
+    results: Sequence[Printed]
 
 
 @cache
@@ -74,7 +81,7 @@ def print_module(
 def print_function(
     function: Function, prefix: str = "", locations: bool = False, public: bool = False, devices: int = 1
 ) -> str:
-    values = {node: Printed(name, type_text(node.type)) for node, name in assign_names(function).items()}
+    values = _printed(function)
     return render(
         "function",
         symbol=function.name if public else prefix + function.name,
@@ -85,6 +92,22 @@ def print_function(
         results=[(port, values[port.node]) for port in function.results],
         lines=_lines(function, values, prefix, locations),
     )
+
+
+def _printed(function: Function, outer: Mapping[Node, str] | None = None) -> dict[Node, Printed]:
+    return {node: Printed(name, type_text(node.type)) for node, name in assign_names(function, outer).items()}
+
+
+def _region(statement: Statement, values: dict[Node, Printed], prefix: str, locations: bool) -> Region:
+    body: Function = statement.attributes["body"]
+    own = len(body.arguments) - statement.attributes["captured"]
+    outer = {node: value.name for node, value in values.items()}
+    captured = zip(reversed(body.arguments[own:]), reversed(statement.operands), strict=False)
+    inner = _printed(body, outer | {port.node: outer[node] for port, node in captured})
+    arguments, results = (
+        [inner[port.node] for port in ports] for ports in (body.arguments[:own], body.results)
+    )
+    return Region(arguments, _lines(body, inner, prefix, locations), results)
 
 
 def _lines(function: Function, values: dict[Node, Printed], prefix: str, locations: bool) -> list[Line]:
@@ -102,6 +125,8 @@ def _lines(function: Function, values: dict[Node, Printed], prefix: str, locatio
         if "callee" in attributes:
             attributes = {**attributes, "callee": prefix + attributes["callee"].name}
             text = macro(statement.form)(results, operands, **attributes)
+        elif "body" in attributes:
+            text = macro(statement.form)(results, operands, _region(statement, values, prefix, locations))
         else:
             text = macro(statement.form)(results[0] if results else None, operands, **attributes)
         lines.append(Line(comments, text, origin.location if locations and origin else None))

@@ -4,12 +4,13 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from emit.formula import WITHOUT_CHLO, Formula, Scope
+from emit.formula import WITHOUT_CHLO, Formula
 from emit.ir.pointwise import convert
 from emit.ir.program import Builder, Function, Origin, Port
 from emit.ir.types import FormulaError, TensorType, compute_type, format_shape
 from emit.ir.value import Operand, Value
 from emit.request import Request
+from emit.scope import Scope
 
 
 @dataclass
@@ -112,7 +113,8 @@ def _narrow(value: Value, port: str, name: str, dtype: str) -> Port:
     if narrow is not value:
         if value.node.name == name:
             value.node.name = f"{name}_{value.dtype}"
-        narrow.node.name = name
         source = value.node.statement and value.node.statement.origin
         value.builder.attribute_to(Origin(name, location=source.location if source else None))
+    if narrow.node.statement:  # Not an argument handed straight back.
+        narrow.node.name = name
     return Port(port, narrow.node)

@@ -97,6 +97,32 @@ def window(value: Value, axes: Sequence[int], starts: Sequence[int], lengths: Se
     return _moved(value, "slice", (value.node,), shape, hint, ranges=tuple(ranges))
 
 
+def window_at(value: Value, starts: Sequence[Operand], lengths: Sequence[int]) -> Value:
+    """A slice along every axis, whose starts may be i32 scalars known only at run time."""
+    return _moved(
+        value,
+        "dynamic_slice",
+        (value.node, *_starts(value, starts)),
+        lengths,
+        "{0}_part",
+        sizes=tuple(lengths),
+    )
+
+
+def overwrite(value: Value, part: Value, starts: Sequence[Operand]) -> Value:
+    """`value` with `part` put in at `starts`."""
+    return _moved(
+        value, "dynamic_update", (value.node, part.node, *_starts(value, starts)), value.shape, "{0}_updated"
+    )
+
+
+def _starts(value: Value, starts: Sequence[Operand]) -> list[Node]:
+    index = TensorType((), "i32")
+    return [
+        s.node if isinstance(s, Value) else sizes.constant(value.builder, s, index, f"at{s}") for s in starts
+    ]
+
+
 def pad(value: Value, axes: Sequence[int], before: Sequence[int], after: Sequence[int]) -> Value:
     """Add zeros at both ends of `axes`; a negative count removes elements."""
     if not any(before) and not any(after):

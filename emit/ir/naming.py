@@ -1,6 +1,7 @@
 """Gives each value of a function a unique name that says what it holds."""
 
 import re
+from collections.abc import Mapping
 
 from emit.ir.program import Function, Node, Statement
 
@@ -21,9 +22,10 @@ def identifier(text: str) -> str:
     return safe if safe[:1].isalpha() else "v" + safe
 
 
-def assign_names(function: Function) -> dict[Node, str]:
-    names: dict[Node, str] = {}
-    taken: set[str] = set()
+def assign_names(function: Function, outer: Mapping[Node, str] | None = None) -> dict[Node, str]:
+    """For the body of a branch or loop, `outer` has the names around it, which stay as they are."""
+    names = dict(outer or {})
+    taken = set(names.values())
     copies: dict[str, int] = {}
 
     def claim(node: Node, wanted: str) -> None:
@@ -35,7 +37,8 @@ def assign_names(function: Function) -> dict[Node, str]:
         taken.add(name)
 
     for port in function.arguments:
-        claim(port.node, port.node.name or port.name)
+        if port.node not in names:
+            claim(port.node, port.node.name or port.name)
     # Results choose before the values that lead to them, and named values before derived ones.
     defined = [node for statement in function.statements for node in statement.results]
     for node in (*(port.node for port in function.results), *defined):

@@ -1,6 +1,6 @@
 """Primitives that work on each element alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from emit.ir import sizes
 from emit.ir.literals import Number, square_root
@@ -81,3 +81,13 @@ def barrier(value: Value) -> Value:
     """Stop the compiler from fusing the work that makes `value` into each of its users."""
     type: TensorType = value.node.type
     return value.holding(value.builder.record("barrier", (value.node,), type, "{0}_stored"))
+
+
+def fence(value: Value) -> Value:
+    """Round to the type that `value` already has. It changes nothing, and unlike a barrier it is still there
+    when XLA chooses what to fuse into a reduction."""
+    return elementwise("fence", "{0}_fenced", value, format={"f32": "e8m23", "f64": "e11m52"}[value.dtype])
+
+
+def zeros(shape: Sequence[int], like: Value) -> Value:
+    return Value(like.builder, sizes.constant(like.builder, 0, TensorType(tuple(shape), like.dtype), "zeros"))

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 
 from emit.ir import sizes
-from emit.ir.movement import transpose
+from emit.ir.movement import reshape, transpose, window
 from emit.ir.program import Builder, Node
-from emit.ir.types import NARROW_TYPES, FormulaError, Size, TensorType, static_sizes
+from emit.ir.types import NARROW_TYPES, FormulaError, Size, TensorType, other_axes, sizes_at, static_sizes
 from emit.ir.value import Value
 
 _MOVES = ("reshape", "transpose", "reverse", "slice", "pad")
@@ -37,6 +37,27 @@ def einsum(formula: str, left: Value, right: Value) -> Value:
         summed=(tuple(map(left_axes.index, summed)), tuple(map(right_axes.index, summed))),
     )
     return transpose(Value(left.builder, node), [natural.index(letter) for letter in result_axes])
+
+
+def weighted_sum(value: Value, weights: Value) -> Value:
+    """Σ value·weights along the one axis of `weights`, as a matrix product, so that no product is stored.
+
+    The weights go in twice over, because XLA's CPU back end has a fast kernel for two columns and not for one.
+    """
+    (axis,), builder = weights.dims, value.builder
+    before, after = ascii_uppercase[:axis], ascii_uppercase[axis + 1 : value.rank]
+    if after:
+        repeated = sizes.broadcast(
+            builder, weights.node, (*value.shape[:axis], 2, *weights.shape), (axis + 1,)
+        )
+        twice = einsum(f"{before}kc,{before}c{after}->{before}k{after}", Value(builder, repeated), value)
+    else:
+        repeated = sizes.broadcast(builder, weights.node, (*weights.shape, 2), (0,))
+        twice = einsum(f"{before}c,ck->{before}k", value, Value(builder, repeated))
+    repeated.hint, twice.node.hint = "{0}_twice", "sums"
+    kept = other_axes(value.rank, (axis,))
+    once = reshape(window(twice, [axis], [0], [1]), sizes_at(value.shape, kept))
+    return Value(builder, once.node, value.frame, kept)
 
 
 def convolve(

@@ -61,7 +61,8 @@ class Function:
             callee = statement.attributes.get("callee")
             if callee is not None:
                 yield callee
-                yield from callee.callees()
+            if inner := callee or statement.attributes.get("body"):
+                yield from inner.callees()
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from emit.ops.record import Deferred, Op, Option, Spelling
+from emit.ops.record import ON_XLA_CPU, Deferred, Op, Option, Spelling
 
 
 def activation(
@@ -50,12 +50,19 @@ OPS = [
         "gelu",
         "y = x * sigmoid(2u), u = sqrt(2/pi) * (x + 0.044715 x^3): the tanh approximation of GELU",
         Spelling("sigmoid", "ops/gelu.j2", "x·σ(2u)"),
+        Spelling("exp", "ops/gelu_exp.j2", "the same, with one exp in each direction", chosen_by=ON_XLA_CPU),
         Spelling("tanh", "ops/gelu_tanh.j2", "the classic ½x(1 + tanh u), term for term", classic=True),
     ),
     _built_in(
         "gelu_erf",
         "y = x * Phi(x): the exact GELU",
         Spelling("erfc", "ops/gelu_erf.j2", "½x·erfc(−x√½)"),
+        Spelling(
+            "fitted",
+            "ops/gelu_erf_fitted.j2",
+            "one exp for Φ and φ, times a fitted polynomial",
+            chosen_by=ON_XLA_CPU,
+        ),
         Spelling("erf", "ops/gelu_erf_classic.j2", "the classic ½x(1 + erf(x√½))", classic=True),
     ),
     _built_in("swish", "y = x * sigmoid(x)", aliases=["silu"]),

@@ -4,14 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from emit.errors import EmitError
+from emit.ir.layout import Layout
 from emit.ir.types import Axes, Shape, format_shape, is_static, static_sizes
 from emit.ops import values
 from emit.ops.axes import CHANNELS_LAST
 from emit.ops.layers import BIAS, FEATURES, implied_by_weight
-from emit.ops.record import Input, Op, Option, Options, Plan, Spelling
+from emit.ops.record import ON_XLA_CPU, Input, Op, Option, Options, Plan, Spelling
 
 Pair = tuple[int, int]
 Padding = list[tuple[int, int]]
+
+_MOST_TAPS = 121  # Each is several lines of text.
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,15 @@ class ConvGeometry:
         """The batch is summed over, so it plays the features' part; dy plays the kernel's."""
         return ("f01b", "i01o", "fb01") if self.channels_last else ("fb01", "io01", "fb01")
 
+    @property
+    def nhwc(self) -> Layout:
+        return Layout() if self.channels_last else Layout("nhwc", order=(0, 2, 3, 1))
+
+    @property
+    def row_blocks(self) -> int:
+        """Into how many equal blocks, up to 8, the output's rows divide."""
+        return max(count for count in range(1, 9) if self.output[0] % count == 0)
+
     def _slack(self, axis: int) -> int:
         return self.image[axis] + 2 * self.padding[axis] - self.kernel[axis]
 
@@ -121,6 +133,43 @@ def _implied(shapes: Sequence[Shape]) -> Options:
     )
 
 
+def _is_depthwise(shape: Shape, dtype: str, options: Options) -> bool:
+    conv = geometry(shape, options)
+    return (
+        conv.groups == conv.channels == conv.features
+        and conv.stride == (1, 1)
+        and 0 < conv.batch
+        and conv.kernel[0] * conv.kernel[1] <= _MOST_TAPS
+    )
+
+
+def _is_patchify(shape: Shape, dtype: str, options: Options) -> bool:
+    conv = geometry(shape, options)
+    return conv.kernel == conv.stride and conv.padding == (0, 0) and conv.groups == 1
+
+
+_SPELLINGS = [
+    Spelling("convolution", "ops/conv2d.j2", "stablehlo.convolution"),
+    Spelling(
+        "patches",
+        "ops/conv2d_patches.j2",
+        "a matrix product over the patches",
+        needs="a stride equal to the kernel, no padding and one group",
+        applies=_is_patchify,
+        chosen_by=ON_XLA_CPU,
+        proof_case={"shape": (2, 4, 7, 5), "stride": (3, 2), "padding": 0, "groups": 1},
+    ),
+    Spelling(
+        "taps",
+        "ops/conv2d_taps.j2",
+        "one shifted multiply-add for each kernel position",
+        needs=f"a depthwise kernel of at most {_MOST_TAPS} positions, stride 1 and a batch above 0",
+        applies=_is_depthwise,
+        chosen_by=ON_XLA_CPU,
+        proof_case={"shape": (2, 4, 6, 5), "features": 4, "stride": 1, "groups": 4},
+    ),
+]
+
 OPS = [
     Op(
         name="conv2d",
@@ -135,7 +184,7 @@ OPS = [
             BIAS,
             CHANNELS_LAST,
         ],
-        spellings=[Spelling("convolution", "ops/conv2d.j2", "stablehlo.convolution")],
+        spellings=_SPELLINGS,
         reference="emit.reference.layers:conv2d",
         definition="emit.reference.definitions:conv2d",
         aliases=["conv"],

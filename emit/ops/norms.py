@@ -14,6 +14,7 @@ from emit.ops.axes import CHANNELS_LAST, channel_and_spatial, checked_axes, need
 from emit.ops.record import ON_XLA_CPU, Input, Op, Option, Options, Plan, Spelling
 
 _FORMULA = "ops/norm.j2"
+_DOTS = "ops/norm_dots.j2"
 _AFFINE_INPUTS = {"vector": ("gamma", "beta"), "scale": ("gamma",), "scalar": ("gamma", "beta"), "none": ()}
 
 EPS = Option("eps", values.real, 1e-5, "added to the variance")
@@ -133,6 +134,7 @@ def _channel_layer_norm(shape: Shape, options: Options, spelling: str) -> Plan:
         return _in_layout(
             plan,
             "Restore the feature map's axes." if boundary != shape else "",
+            _DOTS if spelling == "dots" else _FORMULA,
             data=Layout("map", boundary, shape),
             statistics=Layout(),
             statistic_axes=(0, *spatial),
@@ -176,6 +178,26 @@ def _norm(
     )
 
 
+def _dots_apply(shape: Shape, dtype: str, options: Options) -> bool:
+    has_one_axis = len(options.get("axes", (1,))) == 1
+    return is_static(shape) and 0 not in shape and has_one_axis and options["affine"] in ("vector", "scale")
+
+
+def _dots_pay(shape: Shape, dtype: str, options: Options) -> bool:
+    """Small tensors gain nothing from it, and short slices would mostly take its slow branch."""
+    (axis,) = options.get("axes") or (-1 if options["channels_last"] else 1,)
+    length = known_elements(shape[axis:][:1])
+    return dtype == "f32" and known_elements(shape) >= 2**16 and 32 <= length <= 2**14
+
+
+_DOTS_SPELLING = Spelling(
+    "dots",
+    _DOTS,
+    "one-pass statistics where they are safe, and the backward's sums as matrix products",
+    needs="static sizes above 0, one axis and a gamma vector",
+    applies=_dots_apply,
+    chosen_by={"xla-cpu": _dots_pay},
+)
 _NORMALISE = "y = gamma * (x - mean) / sqrt(var + eps) + beta"
 
 OPS = [
@@ -186,6 +208,8 @@ OPS = [
         [AXES],
         [{"shape": (2, 3, 16)}, {"shape": (2, 3, 5), "axes": (0, 2), "affine": "scalar"}],
         {"shape": (2, 3, 4)},
+        Spelling("plain", _FORMULA, "centres twice, and sums with reductions"),
+        _DOTS_SPELLING,
     ),
     _norm(
         "rms_norm",
@@ -245,6 +269,7 @@ OPS = [
         [{"shape": (2, 8, 3, 5)}, {"shape": (2, 8, 3, 5), "flat": True}],
         {"shape": (2, 4, 3, 5)},
         Spelling("transpose", _FORMULA, "transposes to rows, applies the row LayerNorm, and transposes back"),
+        _DOTS_SPELLING,
         Spelling("direct", _FORMULA, "reduces over the channels in place", chosen_by=ON_XLA_CPU),
     ),
 ]

@@ -47,6 +47,10 @@ class Algebra:
 
     def expand(self, root: Expr) -> Polynomial:
         for expr in reachable([root], self._expanded):
+            # A chain of maxima doubles in size at each link, so a condition on one is left unexpanded.
+            if expr.kind in ("negative", "zero") and expr.has_select:
+                self._expanded[expr] = self._symbol(expr.kind, expr.operands[0], is_constant=False)
+        for expr in reachable([root], self._expanded):
             self._expanded[expr] = self._expand(expr, [self._expanded[operand] for operand in expr.operands])
         return self._expanded[root]
 

@@ -22,11 +22,12 @@ class Expr:
     fit                an exact function, the polynomial that stands in for it, and their argument
     """
 
-    __slots__ = ("data", "is_constant", "kind", "operands", "order", "pool")
+    __slots__ = ("data", "has_select", "is_constant", "kind", "operands", "order", "pool")
 
     def __init__(self, pool: "Pool", kind: str, operands: tuple["Expr", ...], data: Any, order: int) -> None:
         self.pool, self.kind, self.operands, self.data, self.order = pool, kind, operands, data, order
         self.is_constant: bool = kind != "variable" and all(each.is_constant for each in operands)
+        self.has_select: bool = kind == "select" or any(each.has_select for each in operands)
 
     def equals(self, number: int) -> bool:
         return self.kind == "number" and self.data == number

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from math import prod, trunc
 from typing import Any
@@ -15,13 +15,15 @@ from emit.backends.tensors import Array
 from emit.proof import expression as real
 from emit.proof.expression import Expr, Pool, UndecidedError
 from emit.proof.literals import Literals
-from emit.proof.tensor_ops import RULES, integers
+from emit.proof.tensor_ops import RULES, integers, known
 
 MAX_ELEMENTS = 4096
 _MAX_CALL_DEPTH = 32
 
 # What a function called @fitted_NAME_... stands for. prove also looks for inputs where it strays from that.
 FITS: dict[str, Callable[[Expr], Expr]] = {"erfcx": lambda a: (a * a).apply("exp") * a.apply("erfc")}
+
+Values = Mapping[Any, Array]  # By MLIR value.
 
 
 class NotElementwiseError(Exception):
@@ -54,8 +56,8 @@ _ON_INTEGERS: dict[str, Callable[..., Expr]] = {
         name: _ON_REALS[name]
         for name in ("add", "subtract", "multiply", "negate", "maximum", "minimum", "select")
     },
-    "divide": lambda a, b: a.pool.number(trunc(_known(a) / _known(b))),
-    "convert": lambda a: a.pool.number(trunc(_known(a))),
+    "divide": lambda a, b: a.pool.number(trunc(known(a) / known(b))),
+    "convert": lambda a: a.pool.number(trunc(known(a))),
 }
 _COMPARISONS: dict[str, Callable[[Expr, Expr], Expr]] = {
     "LT": real.less, "GT": lambda a, b: real.less(b, a), "EQ": real.equal, "NE": lambda a, b: 1 - real.equal(a, b),
@@ -63,10 +65,12 @@ _COMPARISONS: dict[str, Callable[[Expr, Expr], Expr]] = {
 }  # fmt: skip
 
 
-def _known(integer: Expr) -> Fraction:
-    if integer.kind != "number":
-        raise UndecidedError("stablehlo.convert or divide gives an integer that depends on the inputs")
-    return Fraction(integer.data)
+def _changes_nothing(op: Any) -> bool:
+    """A reduce_precision to the full width of its type."""
+    if op.name != "stablehlo.reduce_precision":
+        return False
+    bits = (op.attributes["exponent_bits"].value, op.attributes["mantissa_bits"].value)
+    return bits == {"f32": (8, 23), "f64": (11, 52)}.get(str(op.results[0].type.element_type))
 
 
 def check_size(shape: Sequence[int]) -> None:
@@ -89,24 +93,28 @@ class Lifter:
     def main(self, arguments: Sequence[Array]) -> list[Array]:
         return self._block(mlir.body(mlir.entry(self._module)), arguments)
 
-    def _block(self, block: Any, arguments: Sequence[Array]) -> list[Array]:
-        values = dict(zip(block.arguments, arguments, strict=True))
+    def _block(self, block: Any, arguments: Sequence[Array], outer: Values | None = None) -> list[Array]:
+        values = {**(outer or {}), **dict(zip(block.arguments, arguments, strict=True))}
         *ops, end = (op.operation for op in block.operations)
         for op in ops:
             self._pool.check_time()
             try:
-                results = self._op(op, [values[operand] for operand in op.operands])
+                results = self._op(op, [values[operand] for operand in op.operands], values)
             except (ValueError, IndexError, ZeroDivisionError) as error:
                 raise UndecidedError(f"{op.name} cannot be evaluated at these sizes: {error}") from None
             values.update(zip(op.results, (np.asarray(each, dtype=object) for each in results), strict=True))
         return [values[operand] for operand in end.operands]
 
-    def _op(self, op: Any, operands: list[Array]) -> Sequence[Any]:
+    def _op(self, op: Any, operands: list[Array], outer: Values) -> Sequence[Any]:
         name = op.name.partition(".")[2]
         if op.name in ("func.call", "stablehlo.composite"):
             return self._call(op.attributes["callee" if name == "call" else "decomposition"].value, operands)
-        if name in ("optimization_barrier", "sharding_constraint"):
+        if name in ("optimization_barrier", "sharding_constraint") or _changes_nothing(op):
             return operands
+        if name in ("if", "while"):
+            if self._elementwise:
+                raise NotElementwiseError
+            return (self._branch if name == "if" else self._loop)(op, operands, outer)
         if not self._elementwise:
             for result in op.results:
                 check_size(getattr(result.type, "shape", ()))
@@ -116,13 +124,27 @@ class Lifter:
             if self._elementwise:
                 return [self._uniform(op, name, operands)]
             return (
-                self._reduce(op, operands)
+                self._reduce(op, operands, outer)
                 if name == "reduce"
                 else [RULES[name](op, operands, self._pool.number(0))]
             )
         if any(operand is self._sizes for operand in operands):
             raise NotElementwiseError
         return [np.frompyfunc(self._scalar_rule(op, name), len(operands), 1)(*operands)]
+
+    def _branch(self, op: Any, operands: list[Array], outer: Values) -> list[Array]:
+        """Both branches are lifted, so the proof holds whichever is taken."""
+        taken, other = (self._block(region.blocks[0], [], outer) for region in op.regions)
+        return [
+            np.frompyfunc(real.select, 3, 1)(operands[0], *pair) for pair in zip(taken, other, strict=True)
+        ]
+
+    def _loop(self, op: Any, carried: list[Array], outer: Values) -> list[Array]:
+        condition, body = (region.blocks[0] for region in op.regions)
+        while known(self._block(condition, carried, outer)[0].item()):
+            self._pool.check_time()
+            carried = self._block(body, carried, outer)
+        return carried
 
     def _scalar_rule(self, op: Any, name: str) -> Callable[..., Expr]:
         if name == "compare":
@@ -180,7 +202,7 @@ class Lifter:
             )(numbers)
         )
 
-    def _reduce(self, op: Any, operands: list[Array]) -> list[Array]:
+    def _reduce(self, op: Any, operands: list[Array], outer: Values) -> list[Array]:
         dims, count = integers(op, "dimensions"), len(operands) // 2
         kept = [size for axis, size in enumerate(operands[0].shape) if axis not in dims]
         length = prod(operands[0].shape[axis] for axis in dims)
@@ -193,5 +215,7 @@ class Lifter:
         if len(body) != count or not set(body) <= {"add", "multiply", "maximum", "minimum", "and", "or"}:
             raise UndecidedError(f"stablehlo.reduce with {', '.join(body)} is not supported")
         for index in range(length):
-            totals = self._block(op.regions[0].blocks[0], [*totals, *(each[index, ...] for each in slices)])
+            totals = self._block(
+                op.regions[0].blocks[0], [*totals, *(each[index, ...] for each in slices)], outer
+            )
         return totals

@@ -1,6 +1,7 @@
 """The meaning of the StableHLO ops that move or combine elements, on arrays of expressions."""
 
 from collections.abc import Callable
+from fractions import Fraction
 from itertools import product
 from typing import Any
 
@@ -20,8 +21,26 @@ def integers(op: Any, name: str, default: Any = None) -> Any:
     return default if found is None else [int(number) for number in found]
 
 
+def known(integer: Expr) -> Fraction:
+    if integer.kind != "number":
+        raise UndecidedError("an integer, or the end of a stablehlo.while, depends on the inputs")
+    return Fraction(integer.data)
+
+
 def _sizes(shape: Array) -> list[int]:
-    return [int(size.data) for size in shape.ravel()]
+    return [int(known(size)) for size in shape.ravel()]
+
+
+def _window(array: Array, starts: list[Array], lengths: Any) -> tuple[slice, ...]:
+    """Starts are clamped so that the window fits."""
+    spans = zip((int(known(start.item())) for start in starts), lengths, array.shape, strict=True)
+    return tuple(slice(first := min(max(at, 0), size - length), first + length) for at, length, size in spans)
+
+
+def _dynamic_update(op: Any, operands: list[Array], zero: Expr) -> Array:
+    result = operands[0].copy()
+    result[_window(result, operands[2:], operands[1].shape)] = operands[1]
+    return result
 
 
 def filled(shape: Any, value: Expr) -> Array:
@@ -133,6 +152,8 @@ RULES: dict[str, Rule] = {
     "iota": _iota,
     "dynamic_iota": _iota,
     "slice": _slice,
+    "dynamic_slice": lambda op, a, zero: a[0][_window(a[0], a[1:], integers(op, "slice_sizes"))],
+    "dynamic_update_slice": _dynamic_update,
     "pad": _pad,
     "dot_general": _dot,
     "convolution": _convolution,
