@@ -108,7 +108,7 @@ def _environment() -> jinja2.Environment:
         minimum=pointwise.minimum, clamp=pointwise.clamp, select=pointwise.select, equal=pointwise.equal,
         both=pointwise.both, convert=pointwise.convert, constant_like=pointwise.constant_like,
         indices=pointwise.indices, size_of=pointwise.size_of, barrier=pointwise.barrier, fitted=fitted,
-        fence=pointwise.fence, zeros=pointwise.zeros,
+        fence=pointwise.fence, full=pointwise.full,
         # Reductions
         sum=reductions.total, mean=reductions.mean, max=reductions.largest, count=reductions.count,
         sum_to=reductions.sum_to, element_of=reductions.element_of, average=reductions.average,

@@ -122,6 +122,8 @@ class Graph:
             if not wanted:
                 return {}
             function = layer.gradients([names[i] for i in wanted])
+            if layer.recomputes:  # Or the compiler would see the forward's work here, and keep all of it.
+                known[layer.trace.inputs[0].node] = pointwise.barrier(tensors[0]._value).node
             gradients = builder.call(function, [known.get(port.node, dy.node) for port in function.arguments])
             for node in gradients:
                 node.name = None  # The walk names each after the tensor that it belongs to.

@@ -42,8 +42,9 @@ class LayerFunctions:
     def __init__(self, request: Request, name: str) -> None:
         self.name = name
         self.composite = composite_for(request)
-        # A composite has one result, so its backward recomputes.
-        saves = self.composite is None and request.spelling.saves_in_networks
+        self.recomputes = request.spelling.recomputes
+        # A composite has one result, so it can save nothing.
+        saves = self.composite is None and not self.recomputes
         self.trace = trace(replace(request, direction="backward", residuals=saves))
         self._gradients: dict[tuple[str, ...], Function] = {}
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 
 from emit.ir import sizes
+from emit.ir.pointwise import convert
 from emit.ir.program import Builder, Function, Node, Origin, Port
 from emit.ir.types import FormulaError, TensorType
 from emit.ir.value import Operand, Value
@@ -99,7 +100,7 @@ def unless(scope: Scope, condition: Value, *names: str, caller: Body) -> str:
     region = _Region(scope)
     caller(region)
     nodes = region.close(
-        "unless", [condition.node, *(v.node for v in kept)], [region.tensor(n) for n in names]
+        "unless", [convert(condition, "i32").node, *(v.node for v in kept)], [region.tensor(n) for n in names]
     )
     return _rebind(scope, names, kept, nodes)
 

@@ -89,5 +89,6 @@ def fence(value: Value) -> Value:
     return elementwise("fence", "{0}_fenced", value, format={"f32": "e8m23", "f64": "e11m52"}[value.dtype])
 
 
-def zeros(shape: Sequence[int], like: Value) -> Value:
-    return Value(like.builder, sizes.constant(like.builder, 0, TensorType(tuple(shape), like.dtype), "zeros"))
+def full(shape: Sequence[int], number: Number, like: Value) -> Value:
+    """A constant of any shape, with the element type of `like`."""
+    return Value(like.builder, sizes.constant(like.builder, number, TensorType(tuple(shape), like.dtype)))

@@ -50,7 +50,13 @@ OPS = [
         "gelu",
         "y = x * sigmoid(2u), u = sqrt(2/pi) * (x + 0.044715 x^3): the tanh approximation of GELU",
         Spelling("sigmoid", "ops/gelu.j2", "x·σ(2u)"),
-        Spelling("exp", "ops/gelu_exp.j2", "the same, with one exp in each direction", chosen_by=ON_XLA_CPU),
+        Spelling(
+            "exp",
+            "ops/gelu_exp.j2",
+            "the same, with one exp in each direction",
+            chosen_by=ON_XLA_CPU,
+            recomputes=True,
+        ),
         Spelling("tanh", "ops/gelu_tanh.j2", "the classic ½x(1 + tanh u), term for term", classic=True),
     ),
     _built_in(
@@ -60,8 +66,9 @@ OPS = [
         Spelling(
             "fitted",
             "ops/gelu_erf_fitted.j2",
-            "one exp for Φ and φ, times a fitted polynomial",
+            "one exp for Φ and φ, times a fitted rational function",
             chosen_by=ON_XLA_CPU,
+            recomputes=True,
         ),
         Spelling("erf", "ops/gelu_erf_classic.j2", "the classic ½x(1 + erf(x√½))", classic=True),
     ),

@@ -5,7 +5,7 @@ from typing import Any
 
 from emit.errors import EmitError
 from emit.ir.layout import Layout
-from emit.ir.types import Shape, format_shape, is_static, static_sizes
+from emit.ir.types import Shape, format_shape, is_static, known_elements, static_sizes
 from emit.ops import values
 from emit.ops.axes import CHANNELS_LAST, channel_and_spatial, checked_axes, need_rank
 from emit.ops.record import Input, Op, Option, Options, Plan, Spelling
@@ -23,6 +23,15 @@ def _dense(shape: Shape, options: Options, spelling: str) -> Plan:
     features = options["features"] or shape[-1]
     bias = [Input("bias", (features,))] if options["bias"] else []
     return Plan([Input("x", shape), Input("weight", (features, shape[-1])), *bias], absent={"bias": 0})
+
+
+def _widens_many_rows(shape: Shape, dtype: str, options: Options) -> bool:
+    """Whether x and the weight together are smaller than dy."""
+    if not is_static(shape):
+        return False
+    rows, width = known_elements(shape[:-1]), known_elements(shape[-1:])
+    features: int = options["features"] or width
+    return (rows + features) * width < rows * features
 
 
 def implied_by_weight(shapes: Sequence[Shape]) -> Options:
@@ -97,6 +106,14 @@ OPS = [
         [FEATURES, BIAS],
         [{"shape": (2, 3, 5), "features": 7}, {"shape": (4, 6), "features": 3, "bias": False}],
         {"shape": (2, 3, 4), "features": 5},
+        spellings=[
+            Spelling(
+                "swapped",
+                "ops/dense_swapped.j2",
+                "dweight as the transpose of xᵀ·dy",
+                chosen_by={"xla-cpu": _widens_many_rows},
+            )
+        ],
         aliases=["linear"],
         implied_options=implied_by_weight,
     ),

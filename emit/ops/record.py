@@ -82,7 +82,7 @@ class Spelling:
     # The targets that take it, and when. Where none claims one, the op's first that applies is used.
     chosen_by: Mapping[str, Callable[[Shape, str, Options], bool]] = field(default_factory=dict)
     proof_case: Options = field(default_factory=dict)  # What it needs changed in the op's, to apply.
-    saves_in_networks: bool = True  # Or its backward recomputes there.
+    recomputes: bool = False  # In a network, its backward is quicker from x than from residuals.
     classic: bool = False  # Kept for consumers that match it, and outside the accuracy bounds.
 
 

@@ -68,7 +68,7 @@ class Setting:
         tolerance = _FIT_UNITS * UNIT_ROUNDOFF[self.precision]
         for fit in (expr for expr in reachable(got) if expr.kind == "fit"):
             self.findings.scope[
-                f"@fitted_{fit.data} is a fitted polynomial. The proof takes it for {fit.data} itself; "
+                f"@fitted_{fit.data} is a numerical fit. The proof takes it for {fit.data} itself; "
                 "how close it comes rests on sweep."
             ] = None
             for point in points:

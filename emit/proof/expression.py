@@ -19,7 +19,7 @@ class Expr:
     add, multiply, power (to a multiple of ½), exp, log, erfc
     negative, zero     1 if the operand is so, and otherwise 0
     select             on such a 0 or 1
-    fit                an exact function, the polynomial that stands in for it, and their argument
+    fit                an exact function, the fit that stands in for it, and their argument
     """
 
     __slots__ = ("data", "has_select", "is_constant", "kind", "operands", "order", "pool")

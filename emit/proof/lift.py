@@ -111,10 +111,10 @@ class Lifter:
             return self._call(op.attributes["callee" if name == "call" else "decomposition"].value, operands)
         if name in ("optimization_barrier", "sharding_constraint") or _changes_nothing(op):
             return operands
-        if name in ("if", "while"):
+        if name in ("if", "case", "while"):
             if self._elementwise:
                 raise NotElementwiseError
-            return (self._branch if name == "if" else self._loop)(op, operands, outer)
+            return (self._loop if name == "while" else self._branch)(op, operands, outer)
         if not self._elementwise:
             for result in op.results:
                 check_size(getattr(result.type, "shape", ()))
@@ -133,11 +133,14 @@ class Lifter:
         return [np.frompyfunc(self._scalar_rule(op, name), len(operands), 1)(*operands)]
 
     def _branch(self, op: Any, operands: list[Array], outer: Values) -> list[Array]:
-        """Both branches are lifted, so the proof holds whichever is taken."""
-        taken, other = (self._block(region.blocks[0], [], outer) for region in op.regions)
-        return [
-            np.frompyfunc(real.select, 3, 1)(operands[0], *pair) for pair in zip(taken, other, strict=True)
-        ]
+        """Every branch is lifted, so the proof holds whichever is taken."""
+        *others, results = (self._block(region.blocks[0], [], outer) for region in op.regions)
+        chooser = operands[0].item()
+        for index, taken in enumerate(others):
+            chosen = chooser if op.name == "stablehlo.if" else real.equal(chooser, self._pool.number(index))
+            pairs = zip(taken, results, strict=True)
+            results = [np.frompyfunc(real.select, 3, 1)(chosen, *pair) for pair in pairs]
+        return results
 
     def _loop(self, op: Any, carried: list[Array], outer: Values) -> list[Array]:
         condition, body = (region.blocks[0] for region in op.regions)
@@ -150,6 +153,8 @@ class Lifter:
         if name == "compare":
             direction = re.search("EQ|NE|LT|LE|GT|GE", str(op.attributes["comparison_direction"]))
             return _COMPARISONS[direction[0] if direction else ""]
+        if name == "convert" and str(op.operands[0].type.element_type) == "i1":
+            return _ON_REALS[name]  # A truth is already 0 or 1.
         element = str(getattr(op.results[0].type, "element_type", "")) if len(op.results) == 1 else ""
         rules = _ON_TRUTHS if element == "i1" else _ON_INTEGERS if element[:1] in ("i", "u") else _ON_REALS
         if name not in rules or element.startswith("complex"):

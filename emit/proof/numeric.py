@@ -24,7 +24,7 @@ def context(digits: int) -> Any:
 
 
 def evaluate(roots: Sequence[Expr], point: Point, digits: int, fitted: bool = False) -> list[Real]:
-    """NaN where undefined. With `fitted`, a fit is its polynomial and not the function it stands for."""
+    """NaN where undefined. With `fitted`, a fit is evaluated as written, and not as the function it stands for."""
     mp = context(digits)
     values: dict[Expr, Real] = {}
     for expr in reachable(roots):

@@ -1,7 +1,7 @@
 """Each activation as (f, f′, f″). The second derivative sets the error bound of the first."""
 
 import numpy as np
-from scipy.special import expit, ndtr
+from scipy.special import erfcx, expit
 
 from emit.reference.arrays import Array
 
@@ -39,8 +39,10 @@ def gelu(x: Array) -> Derivatives:
 
 def gelu_erf(x: Array) -> Derivatives:
     z = _finite(x)
-    density = np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
-    return _gated(x, ndtr(z), density, -z * density)
+    gaussian = np.exp(-z * z / 2)
+    # Not ndtr, which forms 1 − erf near x = −1.4, and there uses up most of the f64 bound by itself.
+    tail, density = gaussian * erfcx(np.abs(z) / np.sqrt(2)) / 2, gaussian / np.sqrt(2 * np.pi)
+    return _gated(x, np.where(z < 0, tail, 1 - tail), density, -z * density)
 
 
 def tanh(x: Array) -> Derivatives:
