@@ -26,7 +26,6 @@ def describe(op: Op) -> dict[str, Any]:
             for o in op.options
         ],
         "spellings": [
-            {"name": s.name, "summary": s.summary, "needs": s.needs, "targets": list(s.chosen_by)}
-            for s in op.spellings
+            {"name": s.name, "summary": s.summary, "needs": s.needs, "targets": list(s.chosen_by)} for s in op.spellings
         ],
     }

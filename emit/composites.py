@@ -28,9 +28,7 @@ class Composite(NamedTuple):
 
     def record(self, builder: Builder, operands: Sequence[Node], body: Function) -> Node:
         type = body.results[0].node.type
-        return builder.record(
-            "composite", operands, type, "y", name=self.name, settings=self.settings, callee=body
-        )
+        return builder.record("composite", operands, type, "y", name=self.name, settings=self.settings, callee=body)
 
 
 _ACTIVATIONS = {

@@ -54,9 +54,7 @@ class Graph:
         if not is_static(sizes):
             raise EmitError(f"a graph needs static shapes, and {name} has {format_shape(sizes)}")
         is_integer = str(getattr(dtype, "__name__", dtype)) in ("i32", "int32")
-        type = TensorType(
-            sizes, "i32" if is_integer else values.dtype(dtype or element or self._settings["dtype"])
-        )
+        type = TensorType(sizes, "i32" if is_integer else values.dtype(dtype or element or self._settings["dtype"]))
         builder = self._tape.builder
         self._arguments[name] = Tensor(self._tape, Value(builder, builder.argument(label or name, type)))
         return self._arguments[name]
@@ -74,9 +72,7 @@ class Graph:
         if len({len(row) for row in numbers}) != 1:
             raise EmitError("a matrix needs at least one row, and rows of one length")
         builder = self._tape.builder
-        return Tensor(
-            self._tape, Value(builder, sizes.matrix(builder, numbers, compute_type(element)))
-        ).astype(element)
+        return Tensor(self._tape, Value(builder, sizes.matrix(builder, numbers, compute_type(element)))).astype(element)
 
     def concatenate(self, tensors: Sequence[Tensor], axis: int) -> Tensor:
         return concatenate(self._tape, tensors, axis)
@@ -112,9 +108,7 @@ class Graph:
                 self._saving_calls[results[0].statement] = layer
         results[0].name = label
         outputs, saved = results[: len(layer.trace.outputs)], results[len(layer.trace.outputs) :]
-        known = dict(
-            zip((p.node for p in (*layer.trace.inputs, *layer.trace.restored)), (*nodes, *saved), strict=True)
-        )
+        known = dict(zip((p.node for p in (*layer.trace.inputs, *layer.trace.restored)), (*nodes, *saved), strict=True))
         names = [port.name for port in layer.trace.inputs]
 
         def adjoint(dy: Value, at: Sequence[int]) -> dict[int, Value]:
@@ -155,9 +149,7 @@ class Graph:
             self._layers[name] = LayerFunctions(request, name)
         return self._layers[name]
 
-    def gradients(
-        self, of: Tensor, wrt: Iterable[Tensor] | None = None, dy: Tensor | None = None
-    ) -> dict[str, Tensor]:
+    def gradients(self, of: Tensor, wrt: Iterable[Tensor] | None = None, dy: Tensor | None = None) -> dict[str, Tensor]:
         """The gradient of `of` for each argument in `wrt`, by default the parameters, as "grad.NAME".
 
         Unless `of` is a scalar, the incoming gradient is `dy`, or else a new argument of that name.
@@ -166,17 +158,13 @@ class Graph:
         name_of = {tensor: name for name, tensor in self._arguments.items()}
         sources = [tape.own(tensor) for tensor in (self._parameters if wrt is None else wrt)]
         if not sources or any(tensor not in name_of or tensor.dtype not in FLOAT_TYPES for tensor in sources):
-            raise EmitError(
-                "gradients are taken for float arguments: declare parameters, or list inputs in wrt"
-            )
+            raise EmitError("gradients are taken for float arguments: declare parameters, or list inputs in wrt")
         if dy is None and tape.own(of).shape:
             dy = self.input("dy", of.shape, of.dtype)
         seed = pointwise.constant_like(1, of._value) if dy is None else tape.own(of)._like_self(dy)
         found = self._walk_back(of, seed, set(sources))
         results = {
-            f"grad.{name_of[t]}": Tensor(
-                tape, found[t] if t in found else pointwise.constant_like(0, t._value)
-            )
+            f"grad.{name_of[t]}": Tensor(tape, found[t] if t in found else pointwise.constant_like(0, t._value))
             for t in sources
         }
         self._derived.update(results.values())
@@ -210,8 +198,7 @@ class Graph:
         arguments = [Port(name, tensor._value.node) for name, tensor in self._arguments.items()]
         ports = [Port(str(name), self._tape.own(tensor)._value.node) for name, tensor in results.items()]
         header = [
-            comment
-            or f"A network built with emit.Graph. It computes {ports[0].name}{' and more' * (len(ports) > 1)}."
+            comment or f"A network built with emit.Graph. It computes {ports[0].name}{' and more' * (len(ports) > 1)}."
         ]
         function = self._function(values.named("symbol", values.symbol, symbol), arguments, ports)
         return print_module(function, header, self._settings["locations"])

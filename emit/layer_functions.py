@@ -28,9 +28,7 @@ def layer_name(request: Request, usual_dtype: str) -> str:
         if value != option.default:
             text = "x".join(map(str, value)) if isinstance(value, tuple) else str(value)
             name = _SHORT.get(option.name, option.name)
-            words.append(
-                (name if value else f"no_{name}") if option.is_switch else name + text.replace("-", "m")
-            )
+            words.append((name if value else f"no_{name}") if option.is_switch else name + text.replace("-", "m"))
     words += [request.dtype] if request.dtype != usual_dtype else []
     words += [request.named_spelling.name] if request.named_spelling else []
     return identifier("_".join(filter(None, words)))
@@ -61,7 +59,5 @@ class LayerFunctions:
         names = tuple(name for name in self.trace.gradients if name in wanted)
         if names not in self._gradients:
             subset = () if len(names) == len(self.trace.gradients) else names
-            self._gradients[names] = self.trace.gradient_function(
-                "_".join((f"{self.name}.grad", *subset)), names
-            )
+            self._gradients[names] = self.trace.gradient_function("_".join((f"{self.name}.grad", *subset)), names)
         return self._gradients[names]

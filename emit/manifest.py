@@ -49,9 +49,7 @@ def read(path: Path) -> list[Entry]:
             entries[file.casefold()] = Entry(file, request, render(request))
     for entry in entries.values():
         if any(parent.as_posix().casefold() in entries for parent in Path(entry.file).parents):
-            raise EmitError(
-                f"{path}: {entry.file} lies in a folder that another entry makes a file; rename one"
-            )
+            raise EmitError(f"{path}: {entry.file} lies in a folder that another entry makes a file; rename one")
     return list(entries.values())
 
 
@@ -87,9 +85,7 @@ def _tables(path: Path) -> list[dict[str, Any]]:
         raise EmitError(f"{path} is not valid TOML: {error}") from None
     tables = document.pop("module", None)
     if document:
-        raise EmitError(
-            f"{path}: unknown key {next(iter(document))!r}; every key belongs under a [[module]] line"
-        )
+        raise EmitError(f"{path}: unknown key {next(iter(document))!r}; every key belongs under a [[module]] line")
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
         raise EmitError(f"{path} has no entries; begin each with a [[module]] line, in double brackets")
     if len(tables) > MAX_ENTRIES:

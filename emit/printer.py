@@ -65,9 +65,7 @@ def print_module(
 ) -> Module:
     """A module of `entry`, any functions `also` public, and those they call. `header` is its opening comment."""
     public = (entry, *also)
-    callees = {
-        callee.name: callee for function in public for callee in function.callees() if callee not in public
-    }
+    callees = {callee.name: callee for function in public for callee in function.callees() if callee not in public}
     # Under a chosen name the helpers take it as a prefix, so that they cannot clash in a host module.
     prefix = "" if entry.name == "main" else entry.name + "."
     functions = (
@@ -104,9 +102,7 @@ def _region(statement: Statement, values: dict[Node, Printed], prefix: str, loca
     outer = {node: value.name for node, value in values.items()}
     captured = zip(reversed(body.arguments[own:]), reversed(statement.operands), strict=False)
     inner = _printed(body, outer | {port.node: outer[node] for port, node in captured})
-    arguments, results = (
-        [inner[port.node] for port in ports] for ports in (body.arguments[:own], body.results)
-    )
+    arguments, results = ([inner[port.node] for port in ports] for ports in (body.arguments[:own], body.results))
     return Region(arguments, _lines(body, inner, prefix, locations), results)
 
 

@@ -8,10 +8,11 @@ from pathlib import Path
 import jinja2
 from jinja2.ext import Extension
 
-import emit.templates
 from emit import files
 
-TEMPLATES = Path(emit.templates.__file__).parent
+# A wheel has them inside the package, and a checkout beside it.
+_PACKAGE = Path(__file__).parent
+TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
 
 # A formula's only output. It is rendered lazily, so the caller can act between the two blocks.
 BACKWARD_BEGINS = "<backward>"

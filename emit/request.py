@@ -17,12 +17,8 @@ DIRECTIONS = ("forward", "backward", "both")
 CONSUMERS = ("tenstorrent", "litert")
 
 DTYPE = Option("dtype", values.dtype, "f32", "f32, f16, bf16 or f64")
-DIRECTION = Option(
-    "direction", values.one_of("direction", DIRECTIONS), "forward", "forward, backward or both"
-)
-TARGET = Option(
-    "target", values.one_of("target", TARGETS), "generic", "generic, or xla-cpu for its fastest forms"
-)
+DIRECTION = Option("direction", values.one_of("direction", DIRECTIONS), "forward", "forward, backward or both")
+TARGET = Option("target", values.one_of("target", TARGETS), "generic", "generic, or xla-cpu for its fastest forms")
 RESIDUALS = Option("residuals", values.flag, False, "the forward saves what the backward would recompute")
 # How the text is dressed. Whole networks take these too.
 TEXT_OPTIONS = (
@@ -93,9 +89,7 @@ def make_request(op: object, shape: object = None, spelling: object = None, **se
     refuse_unknown(settings, (*COMMON_OPTIONS, *record.options), record.name, ("shape", "spelling"))
     common = read_options(COMMON_OPTIONS, settings)
     if element and "dtype" in settings and common["dtype"] != element:
-        raise EmitError(
-            f"the shape says {element} and dtype says {common['dtype']}; give one, or make them agree"
-        )
+        raise EmitError(f"the shape says {element} and dtype says {common['dtype']}; give one, or make them agree")
     common["dtype"] = element or common["dtype"]
     options = read_options(record.options, settings)
     if record.family == "norm" and "eps" in options:
@@ -118,9 +112,7 @@ def read_options(options: Iterable[Option], settings: Mapping[str, Any]) -> dict
     }
 
 
-def refuse_unknown(
-    given: Iterable[str], options: Iterable[Option], owner: str, also: Iterable[str] = ()
-) -> None:
+def refuse_unknown(given: Iterable[str], options: Iterable[Option], owner: str, also: Iterable[str] = ()) -> None:
     known = [*also, *(option.name for option in options)]
     for name in given:
         if name not in known:

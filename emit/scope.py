@@ -75,9 +75,7 @@ class _Region(Scope):
         return value
 
     def argument(self, name: str, like: Value) -> Value:
-        self[name] = value = Value(
-            self.builder, self.builder.argument(name, like.node.type), like.frame, like.dims
-        )
+        self[name] = value = Value(self.builder, self.builder.argument(name, like.node.type), like.frame, like.dims)
         return value
 
     def close(self, form: str, operands: list[Node], results: list[Value]) -> tuple[Node, ...]:
@@ -86,9 +84,7 @@ class _Region(Scope):
         body: Function = self.builder.function(form, arguments, [Port("", value.node) for value in results])
         types = tuple(value.node.type for value in results)
         operands = [*operands, *self.captured]
-        return self._outer.builder.record_many(
-            form, operands, types, form, body=body, captured=len(self.captured)
-        )
+        return self._outer.builder.record_many(form, operands, types, form, body=body, captured=len(self.captured))
 
 
 Body = Callable[[Scope], str]
@@ -107,10 +103,7 @@ def unless(scope: Scope, condition: Value, *names: str, caller: Body) -> str:
 
 def repeat(scope: Scope, count: int, index: str, *names: str, caller: Body) -> str:
     """`{% call(scope) repeat(scope, 9, "i", "a") %}`: for %i from 0 to 8, the body redefines %a."""
-    bounds = [
-        sizes.constant(scope.builder, number, _INDEX, name)
-        for number, name in ((0, "start"), (count, "stop"))
-    ]
+    bounds = [sizes.constant(scope.builder, number, _INDEX, name) for number, name in ((0, "start"), (count, "stop"))]
     starts = [scope.tensor(name) for name in names]
     region = _Region(scope)
     counter = region.argument(index, Value(scope.builder, bounds[0]))

@@ -85,13 +85,9 @@ class Tensor:
 
     def __add__(self, other: "Tensor | float") -> "Tensor":
         if not isinstance(other, Tensor):
-            return self._step(
-                "shifted", lambda x: _widely(lambda w: w + exact(values.real(other)), x), lambda dy: dy
-            )
+            return self._step("shifted", lambda x: _widely(lambda w: w + exact(values.real(other)), x), lambda dy: dy)
         total = self._value + self._like_self(other)
-        return self._tape.record(
-            self._tape.scoped("sum"), total, (self, other), lambda dy, at: dict.fromkeys(at, dy)
-        )
+        return self._tape.record(self._tape.scoped("sum"), total, (self, other), lambda dy, at: dict.fromkeys(at, dy))
 
     def __mul__(self, other: "Tensor | float") -> "Tensor":
         if not isinstance(other, Tensor):
@@ -102,9 +98,7 @@ class Tensor:
             return self._step("scaled", scale, scale)
         partners = (self._like_self(other), self._value)
         name, product = self._tape.scoped("product"), partners[1] * partners[0]
-        return self._tape.record(
-            name, product, (self, other), lambda dy, at: {i: dy * partners[i] for i in at}
-        )
+        return self._tape.record(name, product, (self, other), lambda dy, at: {i: dy * partners[i] for i in at})
 
     __radd__, __rmul__ = __add__, __mul__
 
@@ -121,17 +115,13 @@ class Tensor:
         sizes = _integers(shape)
         if min(sizes, default=0) < 0:
             raise EmitError(f"reshape needs every size, and got {list(sizes)}")
-        return self._step(
-            "reshaped", lambda x: movement.reshape(x, sizes), lambda dy: movement.reshape(dy, self.shape)
-        )
+        return self._step("reshaped", lambda x: movement.reshape(x, sizes), lambda dy: movement.reshape(dy, self.shape))
 
     def transpose(self, *order: Any) -> "Tensor":
         with _as_bad_input():
             axes = movement.normal_axes(_integers(order), len(self.shape))
         undo = movement.inverse_permutation(axes)
-        return self._step(
-            "transposed", lambda x: movement.transpose(x, axes), lambda dy: movement.transpose(dy, undo)
-        )
+        return self._step("transposed", lambda x: movement.transpose(x, axes), lambda dy: movement.transpose(dy, undo))
 
     def slice(self, axis: int, start: int, stop: int) -> "Tensor":
         if not -len(self.shape) <= axis < len(self.shape) or not 0 <= start <= stop <= self.shape[axis]:
@@ -156,16 +146,12 @@ class Tensor:
         if to == self.dtype:
             return self
         name, converted = f"{self._value.node.name}_{to}", pointwise.convert(self._value, to)
-        result = self._tape.record(
-            name, converted, (self,), lambda dy, at: {0: pointwise.convert(dy, self.dtype)}
-        )
+        result = self._tape.record(name, converted, (self,), lambda dy, at: {0: pointwise.convert(dy, self.dtype)})
         if self in self._tape.parameter_names:
             self._tape.parameter_names[result] = self._tape.parameter_names[self]
         return result
 
-    def _step(
-        self, name: str, forward: Callable[[Value], Value], adjoint: Callable[[Value], Value]
-    ) -> "Tensor":
+    def _step(self, name: str, forward: Callable[[Value], Value], adjoint: Callable[[Value], Value]) -> "Tensor":
         with _as_bad_input():
             value = forward(self._value)
         return self._tape.record(self._tape.scoped(name), value, (self,), lambda dy, at: {0: adjoint(dy)})

@@ -52,9 +52,7 @@ jax_mlir.register_lowering(_call, _lower)
 batching.primitive_batchers[_call] = _batch
 
 
-def jax_function(
-    op: str, shape: str | Iterable[int | str | None] | None = None, **options: Any
-) -> Callable[..., Any]:
+def jax_function(op: str, shape: str | Iterable[int | str | None] | None = None, **options: Any) -> Callable[..., Any]:
     """`f(*inputs)` for jit, grad and vmap. `options` are those of `generate`.
 
     Without a shape, the shape and dtype follow the first argument, as dynamic sizes do.

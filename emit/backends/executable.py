@@ -31,9 +31,7 @@ class Executable:
             raise UnsupportedError(f"{backend} cannot run a data-parallel module; use pjrt")
         if device == "cpu":
             static = [spec for spec in (*self.inputs, *self.outputs) if is_static(spec.shape)]
-            memory.require(
-                sum(known_elements(s.shape) * numpy_type(s.dtype).itemsize for s in static), "this module"
-            )
+            memory.require(sum(known_elements(s.shape) * numpy_type(s.dtype).itemsize for s in static), "this module")
 
     def __call__(self, inputs: Inputs) -> dict[str, Array]:
         arrays = bind(self.inputs, inputs)
@@ -57,9 +55,7 @@ class Executable:
         if not self._program.is_dynamic or "dynamic_reshape" in mlir.plain_text(self._program.parsed()):
             return iree_cpu.load(iree_cpu.compile_module(static), self._program)
         if self._dynamic_runner is None:
-            self._dynamic_runner = iree_cpu.load(
-                iree_cpu.compile_module(self._program.parsed()), self._program
-            )
+            self._dynamic_runner = iree_cpu.load(iree_cpu.compile_module(self._program.parsed()), self._program)
         return self._dynamic_runner
 
 

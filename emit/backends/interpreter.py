@@ -51,9 +51,7 @@ class _Worker:
     def _start(self) -> "subprocess.Popen[bytes]":
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         command = [sys.executable, "-m", __name__]
-        self._process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log
-        )
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log)
         return self._process
 
     def _stop(self) -> None:
@@ -73,9 +71,7 @@ def prepare(program: Program, shapes: list[tuple[int, ...]]) -> Callable[[Sequen
         mlir.lower_chlo(module)
     _return_bf16_as_bits(module)
     text, types = str(module), [numpy_type(spec.dtype) for spec in program.outputs]
-    return lambda arrays: [
-        y.view(type) for y, type in zip(_WORKER.evaluate(text, arrays), types, strict=True)
-    ]
+    return lambda arrays: [y.view(type) for y, type in zip(_WORKER.evaluate(text, arrays), types, strict=True)]
 
 
 def _return_bf16_as_bits(module: Any) -> None:
@@ -94,7 +90,7 @@ def _return_bf16_as_bits(module: Any) -> None:
 
 def _serve() -> None:
     context = mlir.prepare_context()
-    while sys.stdin.buffer.peek(1):
+    while True:  # Until the parent stops this process, or goes away and the read fails.
         text, arrays = pickle.load(sys.stdin.buffer)
         with context, ir.Location.unknown():
             module = ir.Module.parse(text)

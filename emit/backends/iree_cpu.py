@@ -27,9 +27,7 @@ def compile_module(module: Any) -> bytes:
         )
     except compiler.CompilerToolError as error:
         cause = re.search(r"error: (.{1,200})", str(error))
-        raise UnsupportedError(
-            f"IREE cannot compile this module: {cause[1] if cause else 'it crashed'}"
-        ) from None
+        raise UnsupportedError(f"IREE cannot compile this module: {cause[1] if cause else 'it crashed'}") from None
 
 
 @cache
@@ -47,9 +45,7 @@ def load(binary: bytes, program: Program) -> Callable[[Sequence[Array]], list[Ar
         try:
             results = context.modules[module.name]["main"](*arrays)
             results = results if isinstance(results, tuple | list) else [results]
-            return [
-                _copied(result, spec.dtype) for result, spec in zip(results, program.outputs, strict=True)
-            ]
+            return [_copied(result, spec.dtype) for result, spec in zip(results, program.outputs, strict=True)]
         except (RuntimeError, ValueError, IndexError) as error:
             raise UnsupportedError(f"IREE cannot run this module: {str(error).splitlines()[0]}") from None
 

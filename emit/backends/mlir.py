@@ -33,6 +33,10 @@ def prepare_context(context: Any = None) -> Any:
     return context
 
 
+def active_context() -> Any:
+    return ir.Context.current
+
+
 def parse(source: str | bytes, label: str = "the module", context: Any = None) -> Any:
     """Parse and verify text or a portable artifact."""
     context = prepare_context(context)
@@ -119,9 +123,7 @@ def _specs(names: Sequence[str], types: Sequence[Any], fallback: str) -> tuple[T
     for name, type in zip(names, types, strict=True):
         if not isinstance(type, ir.RankedTensorType):
             raise EmitError(f"{name} has type {type}; only ranked tensors are supported")
-        specs.append(
-            TensorSpec(name, tuple(s if s >= 0 else "?" for s in type.shape), str(type.element_type))
-        )
+        specs.append(TensorSpec(name, tuple(s if s >= 0 else "?" for s in type.shape), str(type.element_type)))
     return tuple(specs)
 
 

@@ -40,9 +40,7 @@ def compile_module(module: Any, platform: str = "cpu") -> tuple[Any, list[Any]]:
         raise UnsupportedError(f"PJRT cannot compile this module: {_first_line(error)}") from None
 
 
-def prepare(
-    program: Program, shapes: list[tuple[int, ...]], device: str
-) -> Callable[[Sequence[Array]], list[Array]]:
+def prepare(program: Program, shapes: list[tuple[int, ...]], device: str) -> Callable[[Sequence[Array]], list[Array]]:
     executable, devices = compile_module(program.static(shapes), device)
     if device == "cpu":
         stats = executable.get_compiled_memory_stats()
@@ -60,14 +58,10 @@ def prepare(
     return run
 
 
-def _run_sharded(
-    executable: Any, devices: list[Any], arrays: Sequence[Array], program: Program
-) -> list[Array]:
+def _run_sharded(executable: Any, devices: list[Any], arrays: Sequence[Array], program: Program) -> list[Array]:
     """Each process is given whole arrays, and places the parts that its own devices hold."""
     placed = [
-        jax.make_array_from_callback(
-            a.shape, jax.extend.sharding.GSPMDSharding(devices, layout), a.__getitem__
-        )
+        jax.make_array_from_callback(a.shape, jax.extend.sharding.GSPMDSharding(devices, layout), a.__getitem__)
         for a, layout in zip(arrays, executable.get_parameter_shardings(), strict=True)
     ]
     shards = executable.execute_sharded(placed).disassemble_into_single_device_arrays()
@@ -77,9 +71,7 @@ def _run_sharded(
                 spec.shape, jax.extend.sharding.GSPMDSharding(devices, layout), parts
             )
         )
-        for spec, layout, parts in zip(
-            program.outputs, executable.get_output_shardings(), shards, strict=True
-        )
+        for spec, layout, parts in zip(program.outputs, executable.get_output_shardings(), shards, strict=True)
     ]
 
 

@@ -52,7 +52,7 @@ def read_program(source: Source, label: str = "the module") -> Program:
 
 def to_ir(module: Module, context: Any = None) -> Any:
     """The module as a `jaxlib.mlir.ir.Module`, in `context`, or the active one, or a new one."""
-    return mlir.parse(module.text, context=context or mlir.ir.Context.current)
+    return mlir.parse(module.text, context=context or mlir.active_context())
 
 
 def to_portable(module: Module, version: str = "current") -> bytes:

@@ -76,9 +76,7 @@ def check_signature(specs: Sequence[TensorSpec], arrays: Sequence[Any]) -> None:
     for spec, array in zip(specs, arrays, strict=True):
         if array.dtype != (wanted := numpy_type(spec.dtype)):
             found = _MLIR_NAMES.get(array.dtype, array.dtype)
-            raise EmitError(
-                f"input {spec.name!r} must be {spec.dtype}, and is {found}; convert it to {wanted}"
-            )
+            raise EmitError(f"input {spec.name!r} must be {spec.dtype}, and is {found}; convert it to {wanted}")
         if array.ndim != len(spec.shape) or any(
             actual != (size if isinstance(size, int) else sizes.setdefault(size, actual))
             for size, actual in zip(spec.shape, array.shape, strict=True)
@@ -160,8 +158,7 @@ def encode(path: Path, arrays: Mapping[str, Array]) -> bytes:
 def summarise(arrays: Mapping[str, Array]) -> str:
     with np.printoptions(threshold=24, edgeitems=2):
         return "\n".join(
-            f"{name}: {format_shape(array.shape)} {_MLIR_NAMES[array.dtype]}\n{array}"
-            for name, array in arrays.items()
+            f"{name}: {format_shape(array.shape)} {_MLIR_NAMES[array.dtype]}\n{array}" for name, array in arrays.items()
         )
 
 

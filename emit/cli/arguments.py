@@ -34,9 +34,7 @@ class _Parser(argparse.ArgumentParser):
 class _Setting(argparse.Action):
     """Collects a keyword of the library in `settings`, so that only those given are passed on."""
 
-    def __call__(
-        self, parser: Any, namespace: argparse.Namespace, value: Any, flag: str | None = None
-    ) -> None:
+    def __call__(self, parser: Any, namespace: argparse.Namespace, value: Any, flag: str | None = None) -> None:
         namespace.settings = {**namespace.settings, self.dest: self.const if self.nargs == 0 else value}
 
 
@@ -73,9 +71,7 @@ def _attach_negative_values(argv: Sequence[str]) -> list[str]:
 
 
 def _parser(ops: Sequence[Op], chosen: str) -> tuple[_Parser, dict[str, _Parser]]:
-    parser = _Parser(
-        prog="stablehlo-emit", description="Generate, check and prove StableHLO.", allow_abbrev=False
-    )
+    parser = _Parser(prog="stablehlo-emit", description="Generate, check and prove StableHLO.", allow_abbrev=False)
     parser.add_argument("--version", action="store_true", help="show the release")
     parser.set_defaults(command="about", help=parser.format_help)
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
@@ -156,17 +152,13 @@ def _add_flags(name: str, command: _Parser, ops: Sequence[Op]) -> None:
     taken: set[str] = set()
     if name in ("gen", "check", "sweep", "prove", "case"):
         own = [option for op in ops if name != "sweep" or op.family == "activation" for option in op.options]
-        _add_settings(
-            command, "the module", [*(_SHAPE if name != "sweep" else ()), *COMMON_OPTIONS, _SPELLING], taken
-        )
+        _add_settings(command, "the module", [*(_SHAPE if name != "sweep" else ()), *COMMON_OPTIONS, _SPELLING], taken)
         _add_settings(command, "options that some ops take (see: list OP)", own, taken)
     if name in ("model", "check"):
         _add_settings(command, "models", MODEL_OPTIONS, taken)
 
 
-_SHAPE = (
-    Option("shape", str, None, "of the first input, such as 8x197x768; ? or a capital name is dynamic"),
-)
+_SHAPE = (Option("shape", str, None, "of the first input, such as 8x197x768; ? or a capital name is dynamic"),)
 _SPELLING = Option("spelling", str, None, "one named form of the op, in place of the target's choice")
 _INPUTS_HELP = ".npz, .safetensors, NAME.npy or NAME=FILE.npy; may be repeated"
 _SUBJECTS = {
@@ -188,6 +180,4 @@ def _add_settings(command: _Parser, title: str, options: Iterable[Option], taken
         try:
             group.add_argument(option.flag, dest=option.name, action=_Setting, help=help, **switch)
         except argparse.ArgumentError:
-            raise EmitError(
-                f"an op's option may not be called {option.name!r}: that is a command's flag"
-            ) from None
+            raise EmitError(f"an op's option may not be called {option.name!r}: that is a command's flag") from None

@@ -44,9 +44,7 @@ def _list(args: Namespace) -> int:
         options = [(each["flag"], each["default"], each["help"]) for each in ops[0]["options"]]
         spellings = [(each["name"], each["summary"], each["needs"]) for each in ops[0]["spellings"]]
         parts += [ops[0]["summary"], tabulate(spellings, ("spelling", "what it is", "needs"))]
-        parts += (
-            [tabulate(options, ("option", "default", "meaning"), disable_numparse=True)] if options else []
-        )
+        parts += [tabulate(options, ("option", "default", "meaning"), disable_numparse=True)] if options else []
     else:
         parts.append(f"Model presets: {', '.join(PRESETS)}. For one op in full: stablehlo-emit list OP")
     show(ops, args.json, "\n\n".join(parts))
@@ -54,7 +52,9 @@ def _list(args: Namespace) -> int:
 
 
 def _gen(args: Namespace) -> int:
-    _deliver(_content(emit.generate(args.subject, **{"shape": None, **args.settings}), args), args.output)
+    _deliver(
+        _content(emit.generate(args.subject, args.settings.pop("shape", None), **args.settings), args), args.output
+    )
     return 0
 
 
@@ -65,9 +65,7 @@ def _model(args: Namespace) -> int:
         from emit.backends import tensors
 
         path = Path(args.init_weights)
-        weights[path] = tensors.encode(
-            path, emit.initial_weights(args.subject, seed=args.seed, **args.settings)
-        )
+        weights[path] = tensors.encode(path, emit.initial_weights(args.subject, seed=args.seed, **args.settings))
     _deliver(content, args.output, weights)
     return 0
 
@@ -109,7 +107,7 @@ def _check(args: Namespace) -> int:
     if _is_model(args.subject):
         _ask_for_host_devices(args.settings.get("data_parallel"))
         return _verdict(emit.check_model(args.subject, **common, **args.settings), args)
-    return _verdict(emit.check(args.subject, **common, **{"shape": None, **args.settings}), args)
+    return _verdict(emit.check(args.subject, args.settings.pop("shape", None), **common, **args.settings), args)
 
 
 def _is_model(subject: str) -> bool:
@@ -139,13 +137,11 @@ def _run(args: Namespace) -> int:
     if args.output:
         files.write(args.output, tensors.encode(Path(args.output), results))
     described = [
-        {"name": spec.name, "shape": results[spec.name].shape, "dtype": spec.dtype}
-        for spec in program.outputs
+        {"name": spec.name, "shape": results[spec.name].shape, "dtype": spec.dtype} for spec in program.outputs
     ]
     if not args.output and args.json:
         described = [
-            each | {"values": y.astype(float).tolist()}
-            for each, y in zip(described, results.values(), strict=True)
+            each | {"values": y.astype(float).tolist()} for each, y in zip(described, results.values(), strict=True)
         ]
     show(described, args.json, "" if args.output else tensors.summarise(results))
     return 0
@@ -194,7 +190,7 @@ def _case(args: Namespace) -> int:
     if args.all:
         index = emit.write_suite(progress=not args.json, **options)
     else:
-        index = emit.write_case(args.subject, **{"shape": None, **options})
+        index = emit.write_case(args.subject, options.pop("shape", None), **options)
     show({"index": str(index)}, args.json, f"wrote {index}")
     return 0
 

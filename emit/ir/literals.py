@@ -50,9 +50,7 @@ def literal(number: Number, dtype: str) -> str:
     if math.isinf(rounded) or (rounded == 0) != (number == 0):
         raise FormulaError(f"a constant is out of the range of {dtype}")  # MLIR would accept it silently.
     shortest = next(
-        candidate
-        for digits in range(17)
-        if round_to(candidate := float(f"{rounded:.{digits}e}"), dtype) == rounded
+        candidate for digits in range(17) if round_to(candidate := float(f"{rounded:.{digits}e}"), dtype) == rounded
     )
     mantissa, marker, exponent = repr(shortest).partition("e")
     return f"{mantissa if '.' in mantissa else mantissa + '.0'}{marker}{exponent}"

@@ -31,9 +31,7 @@ def along(value: Operand, like: Value, axes: int | Sequence[int]) -> Operand:
         return value
     dims = normal_axes(axes, len(like.frame))
     if sizes_at(like.frame, dims) != value.shape or list(dims) != sorted(set(dims)):
-        raise FormulaError(
-            f"shape {format_shape(value.shape)} is not axes {list(dims)} of {format_shape(like.frame)}"
-        )
+        raise FormulaError(f"shape {format_shape(value.shape)} is not axes {list(dims)} of {format_shape(like.frame)}")
     return Value(value.builder, value.node, like.frame, dims)
 
 
@@ -111,16 +109,12 @@ def window_at(value: Value, starts: Sequence[Operand], lengths: Sequence[int]) -
 
 def overwrite(value: Value, part: Value, starts: Sequence[Operand]) -> Value:
     """`value` with `part` put in at `starts`."""
-    return _moved(
-        value, "dynamic_update", (value.node, part.node, *_starts(value, starts)), value.shape, "{0}_updated"
-    )
+    return _moved(value, "dynamic_update", (value.node, part.node, *_starts(value, starts)), value.shape, "{0}_updated")
 
 
 def _starts(value: Value, starts: Sequence[Operand]) -> list[Node]:
     index = TensorType((), "i32")
-    return [
-        s.node if isinstance(s, Value) else sizes.constant(value.builder, s, index, f"at{s}") for s in starts
-    ]
+    return [s.node if isinstance(s, Value) else sizes.constant(value.builder, s, index, f"at{s}") for s in starts]
 
 
 def pad(value: Value, axes: Sequence[int], before: Sequence[int], after: Sequence[int]) -> Value:
@@ -141,9 +135,7 @@ def concatenate(values: Sequence[Value], axis: int) -> Value:
         return first
     (axis,) = normal_axes(axis, first.rank)
     if len({(value.shape[:axis], value.shape[axis + 1 :], value.dtype) for value in values}) > 1:
-        raise FormulaError(
-            f"cannot join {', '.join(format_shape(v.shape) for v in values)} along axis {axis}"
-        )
+        raise FormulaError(f"cannot join {', '.join(format_shape(v.shape) for v in values)} along axis {axis}")
     total = sum(static_sizes(value.shape[axis] for value in values))
     shape = (*first.shape[:axis], total, *first.shape[axis + 1 :])
     return _moved(first, "concatenate", [value.node for value in values], shape, "joined", axis=axis)

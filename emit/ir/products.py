@@ -47,9 +47,7 @@ def weighted_sum(value: Value, weights: Value) -> Value:
     (axis,), builder = weights.dims, value.builder
     before, after = ascii_uppercase[:axis], ascii_uppercase[axis + 1 : value.rank]
     if after:
-        repeated = sizes.broadcast(
-            builder, weights.node, (*value.shape[:axis], 2, *weights.shape), (axis + 1,)
-        )
+        repeated = sizes.broadcast(builder, weights.node, (*value.shape[:axis], 2, *weights.shape), (axis + 1,))
         twice = einsum(f"{before}kc,{before}c{after}->{before}k{after}", Value(builder, repeated), value)
     else:
         repeated = sizes.broadcast(builder, weights.node, (*weights.shape, 2), (0,))

@@ -79,9 +79,7 @@ class Builder:
         self.arguments.append(Node(type, name))
         return self.arguments[-1]
 
-    def record(
-        self, form: str, operands: Iterable[Node], type: TensorType, hint: str, **attributes: Hashable
-    ) -> Node:
+    def record(self, form: str, operands: Iterable[Node], type: TensorType, hint: str, **attributes: Hashable) -> Node:
         return self.record_many(form, operands, (type,), hint, **attributes)[0]
 
     def record_many(
@@ -117,9 +115,7 @@ class Builder:
         self._attributed = len(self.statements)
         return bool(fresh)
 
-    def function(
-        self, name: str, arguments: Sequence[Port], results: Sequence[Port], comment: str = ""
-    ) -> Function:
+    def function(self, name: str, arguments: Sequence[Port], results: Sequence[Port], comment: str = "") -> Function:
         """The statements that `results` need, constants first. One without results is there for its effect."""
         needed = {port.node for port in results}
         kept = []

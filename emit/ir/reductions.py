@@ -124,7 +124,5 @@ def _reduce(op: str, value: Value, axes: Slices) -> Value:
     kept = tuple(axis for axis in spanned if axis not in lost)
     start = sizes.constant(builder, _IDENTITY[op], TensorType((), value.dtype))
     type = TensorType(sizes_at(value.frame, kept), value.dtype)
-    node = builder.record(
-        "reduce", (operand, start), type, _HINT[op], op=op, dims=tuple(map(spanned.index, lost))
-    )
+    node = builder.record("reduce", (operand, start), type, _HINT[op], op=op, dims=tuple(map(spanned.index, lost)))
     return Value(builder, node, value.frame, kept)

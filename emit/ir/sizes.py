@@ -22,9 +22,7 @@ def broadcast(builder: Builder, node: Node, shape: Shape, dims: Axes) -> Node:
     type = TensorType(shape, node.type.dtype)
     if is_static(shape):
         return builder.record("broadcast", (node,), type, "{0}_b", dims=dims)
-    return builder.record(
-        "dynamic_broadcast", (node, shape_operand(builder, shape)), type, "{0}_b", dims=dims
-    )
+    return builder.record("dynamic_broadcast", (node, shape_operand(builder, shape)), type, "{0}_b", dims=dims)
 
 
 def run_time_size(builder: Builder, size: Size) -> Node:

@@ -94,9 +94,7 @@ class Value:
 Operand = Value | Number
 
 
-def elementwise(
-    form: str, hint: str, *operands: Operand, dtype: str | None = None, **attributes: Hashable
-) -> Value:
+def elementwise(form: str, hint: str, *operands: Operand, dtype: str | None = None, **attributes: Hashable) -> Value:
     """Record an op on operands brought to one shape, which is the smallest that holds them all."""
     values = [operand for operand in operands if isinstance(operand, Value)]
     if not values:

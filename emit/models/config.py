@@ -163,18 +163,11 @@ def _checked(raw: Any) -> dict[str, Any]:
             raise EmitError(
                 f"the setting {key} = {value!r} is not supported for {kind}; if it has no effect, remove it"
             )
-    if (
-        kind == "convnext"
-        and not len(config["depths"]) == len(config["hidden_sizes"]) == config["num_stages"]
-    ):
-        raise EmitError(
-            f"depths and hidden_sizes need one entry for each of num_stages = {config['num_stages']}"
-        )
+    if kind == "convnext" and not len(config["depths"]) == len(config["hidden_sizes"]) == config["num_stages"]:
+        raise EmitError(f"depths and hidden_sizes need one entry for each of num_stages = {config['num_stages']}")
     if kind != "convnext" and config["hidden_size"] % config["num_attention_heads"]:
         raise EmitError("num_attention_heads must divide hidden_size")
-    layers = (
-        sum(config["depths"]) + config["num_stages"] if kind == "convnext" else config["num_hidden_layers"]
-    )
+    layers = sum(config["depths"]) + config["num_stages"] if kind == "convnext" else config["num_hidden_layers"]
     if layers > MAX_LAYERS:
         raise EmitError(f"it has {layers:,} layers, and the limit is {MAX_LAYERS:,}")
     labels = _labels(raw, _CLASS_PREFIX[kind])
@@ -191,9 +184,7 @@ def _labels(raw: Config, prefix: str) -> int | None:
     supported = ([f"{prefix}Model"], [f"{prefix}ForImageClassification"])
     architectures = raw.get("architectures")
     if architectures and architectures not in supported:
-        raise EmitError(
-            f"architectures {architectures!r} is not supported; use {supported[0]} or {supported[1]}"
-        )
+        raise EmitError(f"architectures {architectures!r} is not supported; use {supported[0]} or {supported[1]}")
     if architectures == supported[0]:
         return None
     if raw.get("num_labels") is not None:

@@ -38,9 +38,7 @@ def update(parameters: Sequence[Port], gradients: Sequence[Value], options: Mapp
         ("weights", [Value(builder, port.node) for port in parameters]),
         ("gradient", gradients),
     ):
-        given[name] = movement.concatenate(
-            [movement.reshape(t, [known_elements(t.shape)]) for t in tensors], 0
-        )
+        given[name] = movement.concatenate([movement.reshape(t, [known_elements(t.shape)]) for t in tensors], 0)
         given[name].node.name = name
     numbers = {option.name: exact(options[option.name]) for option in OPTIMIZER_OPTIONS[optimizer]}
     scope = evaluate(f"graph/{optimizer}.j2", given, **numbers)

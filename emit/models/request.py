@@ -36,9 +36,7 @@ MODEL_OPTIONS = (
     Option("batch", values.positive_integer, 1, "images in one step, over all devices"),
     Option("step", values.one_of("step", STEPS), "forward", "forward, grad or train"),
     Option("image_size", values.pair(1), None, "in place of the config's, such as 224 or 192x256"),
-    Option(
-        "num_labels", values.positive_integer, None, "in place of the config's; adds a head if it has none"
-    ),
+    Option("num_labels", values.positive_integer, None, "in place of the config's; adds a head if it has none"),
     Option("data_parallel", values.positive_integer, 1, "split the batch over this many devices"),
     OPTIMIZER,
     *OPTIMIZER_OPTIONS["adamw"],
@@ -67,9 +65,7 @@ class ModelRequest:
         return shlex.join(["stablehlo-emit", "model", self.name, *flags(MODEL_OPTIONS, self.options)])
 
 
-def make_model_request(
-    source: configs.Source, relative_to: Path = Path(), /, **settings: Any
-) -> ModelRequest:
+def make_model_request(source: configs.Source, relative_to: Path = Path(), /, **settings: Any) -> ModelRequest:
     """Check `model`'s arguments. A setting that is None takes its default."""
     settings = {name: value for name, value in settings.items() if value is not None}
     refuse_unknown(settings, MODEL_OPTIONS, "a model")
@@ -112,10 +108,6 @@ def _check_image(request: ModelRequest) -> None:
 
 def _check_loss(config: configs.Config) -> None:
     if (config["num_labels"] or 0) < 2:
-        raise EmitError(
-            "a loss needs a head with at least 2 classes, which this model lacks; give --num-labels"
-        )
+        raise EmitError("a loss needs a head with at least 2 classes, which this model lacks; give --num-labels")
     if config["problem_type"] not in (None, "single_label_classification"):
-        raise EmitError(
-            f"problem_type {config['problem_type']!r} is not supported; the loss is cross-entropy"
-        )
+        raise EmitError(f"problem_type {config['problem_type']!r} is not supported; the loss is cross-entropy")

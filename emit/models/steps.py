@@ -28,9 +28,7 @@ def model(source: Source, *, batch: int = 1, step: str = "forward", **options: A
 def define(request: ModelRequest) -> tuple[Network, Tensor, Tensor]:
     """The network, its image and its output. Both are in the master weights' type."""
     options, config = request.options, request.config
-    graph = Graph(
-        **{name: options[name] for name in ("dtype", "target", "no_chlo", "locations", "composites")}
-    )
+    graph = Graph(**{name: options[name] for name in ("dtype", "target", "no_chlo", "locations", "composites")})
     net, wide = Network(graph, options["dtype"]), compute_type(options["dtype"])
     image = graph.input("pixel_values", (options["batch"], config["num_channels"], *request.image_size), wide)
     output = _DEFINITIONS[config["model_type"]](net, config, image.astype(net.dtype).transpose(0, 2, 3, 1))
@@ -55,9 +53,7 @@ def emit_model(request: ModelRequest) -> Module:
         results = [_port(name, tensor) for name, tensor in {"loss": loss, **gradients}.items()]
         return _module(request, net, [*parameters, *data], results)
 
-    state, rate, updated = optimizers.update(
-        parameters, [each._value for each in gradients.values()], options
-    )
+    state, rate, updated = optimizers.update(parameters, [each._value for each in gradients.values()], options)
     donated = [replace(port, donated_to=index) for index, port in enumerate([*parameters, *state], 1)]
     arguments = [*donated[: len(parameters)], *data, *donated[len(parameters) :], rate]
     return _module(request, net, arguments, [_port("loss", loss), *updated])

@@ -34,9 +34,7 @@ def _vit_block(net: Network, config: Config, name: str, x: Tensor) -> Tensor:
     h = net.norm("layer_norm", f"{name}.layernorm_before", x, eps=config["layer_norm_eps"])
     x = x + _attend(net, config, f"{name}.attention", h)
     h = net.norm("layer_norm", f"{name}.layernorm_after", x, eps=config["layer_norm_eps"])
-    h = net.apply(
-        config["hidden_act"], net.dense(f"{name}.intermediate.dense", h, config["intermediate_size"])
-    )
+    h = net.apply(config["hidden_act"], net.dense(f"{name}.intermediate.dense", h, config["intermediate_size"]))
     return x + net.dense(f"{name}.output.dense", h, x.shape[-1])
 
 
@@ -73,17 +71,13 @@ def _embed(net: Network, config: Config, name: str, image: Tensor) -> Tensor:
     patches = net.conv(f"{name}.patch_embeddings.projection", image, width, patch, stride=patch)
     batch, rows, columns, _ = patches.shape
     if config["model_type"] == "dinov2" and (stored[0] != stored[1] or not stored[0]):
-        raise EmitError(
-            "dinov2 needs a square grid of patches in its config: check image_size and patch_size"
-        )
+        raise EmitError("dinov2 needs a square grid of patches in its config: check image_size and patch_size")
     if (rows, columns) != stored:
         grid = positions.slice(0, 1, 1 + prod(stored)).reshape(*stored, width).transpose(2, 1, 0)
         grid = net.apply("dense", grid, net.graph.matrix(_bicubic(stored[0], rows))).transpose(0, 2, 1)
         grid = net.apply("dense", grid, net.graph.matrix(_bicubic(stored[1], columns))).transpose(1, 2, 0)
         positions = net.graph.concatenate([positions.slice(0, 0, 1), grid.reshape(rows * columns, width)], 0)
-    tokens = net.graph.concatenate(
-        [class_token.repeat(batch), patches.reshape(batch, rows * columns, width)], 1
-    )
+    tokens = net.graph.concatenate([class_token.repeat(batch), patches.reshape(batch, rows * columns, width)], 1)
     return tokens + positions.repeat(batch)
 
 

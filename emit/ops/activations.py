@@ -30,9 +30,7 @@ def activation(
     )
 
 
-def _built_in(
-    name: str, summary: str, *spellings: Spelling, smooth: bool = True, aliases: Sequence[str] = ()
-) -> Op:
+def _built_in(name: str, summary: str, *spellings: Spelling, smooth: bool = True, aliases: Sequence[str] = ()) -> Op:
     return Op(
         name=name,
         summary=summary,

@@ -22,9 +22,7 @@ def checked_axes(axes: Sequence[int], shape: Shape) -> Axes:
         raise EmitError("axes is empty; name at least one axis")
     for axis in axes:
         if not -rank <= axis < rank:
-            raise EmitError(
-                f"axis {axis} is out of range for shape {format_shape(shape)}; use {-rank} to {rank - 1}"
-            )
+            raise EmitError(f"axis {axis} is out of range for shape {format_shape(shape)}; use {-rank} to {rank - 1}")
     counted = sorted(axis % rank for axis in axes)
     if len(set(counted)) != len(counted):
         raise EmitError(f"axes {','.join(map(str, axes))} repeat an axis; name each once")

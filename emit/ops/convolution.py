@@ -110,8 +110,7 @@ def geometry(shape: Shape, options: Options) -> ConvGeometry:
     )  # fmt: skip
     if conv.channels % conv.groups or conv.features % conv.groups:
         raise EmitError(
-            f"groups must divide the {conv.channels} channels and the {conv.features} features, "
-            f"and is {conv.groups}"
+            f"groups must divide the {conv.channels} channels and the {conv.features} features, and is {conv.groups}"
         )
     if min(conv.output) < 1:
         raise EmitError(
@@ -128,9 +127,7 @@ def _plan(shape: Shape, options: Options, spelling: str) -> Plan:
 
 
 def _implied(shapes: Sequence[Shape]) -> Options:
-    return (
-        {**implied_by_weight(shapes), "kernel": shapes[1][2:]} if shapes[1:] and len(shapes[1]) == 4 else {}
-    )
+    return {**implied_by_weight(shapes), "kernel": shapes[1][2:]} if shapes[1:] and len(shapes[1]) == 4 else {}
 
 
 def _is_depthwise(shape: Shape, dtype: str, options: Options) -> bool:
@@ -138,7 +135,7 @@ def _is_depthwise(shape: Shape, dtype: str, options: Options) -> bool:
     return (
         conv.groups == conv.channels == conv.features
         and conv.stride == (1, 1)
-        and 0 < conv.batch
+        and conv.batch > 0
         and conv.kernel[0] * conv.kernel[1] <= _MOST_TAPS
     )
 

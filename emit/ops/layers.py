@@ -10,9 +10,7 @@ from emit.ops import values
 from emit.ops.axes import CHANNELS_LAST, channel_and_spatial, checked_axes, need_rank
 from emit.ops.record import Input, Op, Option, Options, Plan, Spelling
 
-FEATURES = Option(
-    "features", values.positive_integer, None, "output features; by default, as many as come in"
-)
+FEATURES = Option("features", values.positive_integer, None, "output features; by default, as many as come in")
 BIAS = Option("bias", values.flag, True, "leave out the bias (in Python and manifests, bias = false)")
 AXIS = Option("axis", values.integer, -1, "the axis to work along")
 HEADS = Option("heads", values.positive_integer, 1, "how many heads share the last axis")

@@ -26,9 +26,7 @@ AFFINE = Option(
 )
 AXES = Option("axes", values.integers, (-1,), "the axes of a slice, such as 1,2,3")
 GROUPS = Option("groups", values.positive_integer, None, "how many groups the channels form")
-MOMENTUM = Option(
-    "momentum", values.fraction, None, "also update running_mean and running_var, by this share"
-)
+MOMENTUM = Option("momentum", values.fraction, None, "also update running_mean and running_var, by this share")
 FLAT = Option("flat", values.flag, False, "x, y and their gradients cross the boundary as [N, C*H*W]")
 
 
@@ -46,9 +44,7 @@ def _plan(shape: Shape, options: Options, axes: Axes, parameter_axes: Axes, shif
 def _in_layout(plan: Plan, purpose: str, formula: str = _FORMULA, **variables: Any) -> Plan:
     """`plan`, with its formula run in another layout. The axes in `variables` are that layout's."""
     defaults = {"data": Layout(), "parameters": Layout(), "purpose": purpose, "formula": formula}
-    return replace(
-        plan, template="ops/norm_in_layout.j2", variables={**plan.variables, **defaults, **variables}
-    )
+    return replace(plan, template="ops/norm_in_layout.j2", variables={**plan.variables, **defaults, **variables})
 
 
 def _layer_norm(shape: Shape, options: Options, spelling: str, shifts: bool = True) -> Plan:
@@ -125,9 +121,7 @@ def _channel_layer_norm(shape: Shape, options: Options, spelling: str) -> Plan:
     boundary = shape
     if options["flat"]:
         if not is_static(shape[1:]):
-            raise EmitError(
-                "with flat only the batch may be dynamic: [N, C*H*W] does not carry the other sizes"
-            )
+            raise EmitError("with flat only the batch may be dynamic: [N, C*H*W] does not carry the other sizes")
         boundary = (shape[0], known_elements(shape[1:]))
         plan = replace(plan, inputs=[Input("x", boundary), *plan.inputs[1:]])
     if spelling != "transpose" or channel == len(shape) - 1:

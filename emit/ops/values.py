@@ -152,3 +152,5 @@ def named(name: str, parse: Callable[[Any], Any], value: object) -> Any:
         return parse(value)
     except EmitError as error:
         raise EmitError(str(error) if f"unknown {name} " in str(error) else f"{name}: {error}") from None
+    except (TypeError, ValueError) as error:  # A plug-in's parser may be as plain as float.
+        raise EmitError(f"{name}: {error}") from None

@@ -113,9 +113,7 @@ class Algebra:
 
     def _product(self, a: Polynomial, b: Polynomial) -> Polynomial:
         if len(a) * len(b) > MAX_PRODUCTS:
-            raise UndecidedError(
-                f"a polynomial passed the limit of {MAX_PRODUCTS:,} terms; use a smaller shape"
-            )
+            raise UndecidedError(f"a polynomial passed the limit of {MAX_PRODUCTS:,} terms; use a smaller shape")
         result: Polynomial = {}
         for left, left_coefficient in a.items():
             self._pool.check_time()
@@ -160,18 +158,12 @@ class Algebra:
             )
         scale = abs(rest[min(rest)]) if is_root else rest[min(rest)]
         rest = _scaled(rest, 1 / scale)
-        raised = tuple(
-            (n, e * halves / 2 if self.symbols[n].kind == "exp" else e * halves // 2) for n, e in factor
-        )
+        raised = tuple((n, e * halves / 2 if self.symbols[n].kind == "exp" else e * halves // 2) for n, e in factor)
         result = {raised: scale ** (halves // 2)}
         result = self._product(result, self._root(scale)) if is_root else result
         if rest == _ONE:
             return result
-        if (
-            len(rest) == 1
-            and not is_root
-            and all(self.symbols[number].kind == "prime" for number, _ in min(rest))
-        ):
+        if len(rest) == 1 and not is_root and all(self.symbols[number].kind == "prime" for number, _ in min(rest)):
             square = self._product(rest, rest)[()]  # 1/√p is √p/p.
             return self._product(result, self._power(_scaled(rest, 1 / square), -halves))
         return self._product(result, self._symbol("base", rest, halves))
@@ -205,9 +197,7 @@ class Algebra:
         for parity in (0, 1):  # The part with the base's root, and the part without, must each vanish.
             exponents = [exponent for exponent in by_exponent if exponent % 2 == parity]
             total: Polynomial = {}
-            for exponent in (
-                range(max(exponents, default=0), min(exponents, default=0) - 1, -2) if exponents else ()
-            ):
+            for exponent in range(max(exponents, default=0), min(exponents, default=0) - 1, -2) if exponents else ():
                 total = _sum(self._product(total, self.symbols[base].argument), by_exponent.get(exponent, {}))
             if not self._vanishes(total):
                 return False

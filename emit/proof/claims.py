@@ -54,10 +54,7 @@ class Setting:
         def value(expr: Expr) -> float | int:
             return float(point[expr]) if expr.kind == "variable" else int(expr.data)
 
-        inputs = {
-            name: np.asarray(np.frompyfunc(value, 1, 1)(array)).tolist()
-            for name, array in self.inputs.items()
-        }
+        inputs = {name: np.asarray(np.frompyfunc(value, 1, 1)(array)).tolist() for name, array in self.inputs.items()}
         digits = next((n for n in (17, 40, 120) if mpmath.nstr(got, n) != mpmath.nstr(want, n)), 480)
         index = tuple(int(i) for i in np.unravel_index(flat, claim.got.shape))
         values = mpmath.nstr(got, digits), mpmath.nstr(want, digits)
@@ -84,9 +81,9 @@ class Setting:
 
     def note_divisors(self, roots: Sequence[Expr]) -> None:
         if unproven_divisors(roots):
-            self.findings.scope[
-                "Wherever the modules are defined: no divisor is 0, and no radicand is negative."
-            ] = None
+            self.findings.scope["Wherever the modules are defined: no divisor is 0, and no radicand is negative."] = (
+                None
+            )
 
 
 def prove_at_shape(claim: Claim, setting: Setting) -> None:
@@ -107,17 +104,13 @@ def prove_at_shape(claim: Claim, setting: Setting) -> None:
                 f"{claim.result} does not reduce to what it should be, yet no input tried shows a difference"
             )
     except UndecidedError:
-        points = _points(
-            setting.inputs, [expr.data for expr in reachable([*got, *want]) if expr.kind == "number"]
-        )
+        points = _points(setting.inputs, [expr.data for expr in reachable([*got, *want]) if expr.kind == "number"])
         look_for_counterexample(200)
         raise
     setting.check_fits(claim, got, [next(points) for _ in range(8)])
     setting.note_divisors(got)
     if claim.variables is not None and _has_corners(claim.want, setting.algebra):
-        setting.findings.corners[
-            "the forward has selects or clamps, and the proof holds between their corners."
-        ] = None
+        setting.findings.corners["the forward has selects or clamps, and the proof holds between their corners."] = None
 
 
 def _has_corners(forward: Sequence[Expr], algebra: Algebra) -> bool:
@@ -125,15 +118,11 @@ def _has_corners(forward: Sequence[Expr], algebra: Algebra) -> bool:
     return any(algebra.symbols[number].kind in ("negative", "zero") for number in numbers)
 
 
-def _points(
-    inputs: Mapping[str, Array], constants: Sequence[Fraction] = ()
-) -> Iterator[dict[Expr, Fraction]]:
+def _points(inputs: Mapping[str, Array], constants: Sequence[Fraction] = ()) -> Iterator[dict[Expr, Fraction]]:
     """Positive at first, so that a given variance is one. Then at every scale that a module compares with."""
     generator = random.Random(0)
     scales = [Fraction(2) ** power for power in (0, 0, 0, 4, -4, 12, -12, 40, -40)]
-    scales += [
-        Fraction(2) ** (abs(c).numerator.bit_length() - c.denominator.bit_length()) for c in constants if c
-    ]
+    scales += [Fraction(2) ** (abs(c).numerator.bit_length() - c.denominator.bit_length()) for c in constants if c]
     low, chosen = 1, dict.fromkeys(inputs, Fraction(1))
     while True:
         yield {

@@ -15,10 +15,15 @@ from emit.ops.record import Op, Options, resolve
 from emit.proof import expression as real
 from emit.proof.expression import Expr, Pool, UndecidedError
 
-_RULES: dict[str, Callable[..., Expr]] = {
-    "Add": lambda *terms: reduce(operator.add, terms),
-    "Mul": lambda *factors: reduce(operator.mul, factors),
-    "Pow": lambda a, b: a**b.data if b.kind == "number" else (b * a.apply("log")).apply("exp"),
+
+def _folded(pairwise: Callable[[Expr, Expr], Expr]) -> Callable[..., Expr]:
+    return lambda *operands: reduce(pairwise, operands)
+
+
+_RULES: dict[str, Callable[..., Any]] = {
+    "Add": _folded(operator.add),
+    "Mul": _folded(operator.mul),
+    "Pow": real.power,
     "exp": lambda a: a.apply("exp"),
     "log": lambda a: a.apply("log"),
     "erfc": lambda a: a.apply("erfc"),
@@ -26,15 +31,15 @@ _RULES: dict[str, Callable[..., Expr]] = {
     "tanh": real.tanh,
     "Abs": real.absolute,
     "sign": real.sign,
-    "Max": lambda *each: reduce(real.maximum, each),
-    "Min": lambda *each: reduce(real.minimum, each),
+    "Max": _folded(real.maximum),
+    "Min": _folded(real.minimum),
     "StrictLessThan": real.less,
     "StrictGreaterThan": lambda a, b: real.less(b, a),
     "LessThan": lambda a, b: 1 - real.less(b, a),
     "GreaterThan": lambda a, b: 1 - real.less(a, b),
     "Equality": real.equal,
-    "And": lambda *each: reduce(operator.mul, each),
-    "Or": lambda *each: reduce(lambda a, b: a + b - a * b, each),
+    "And": _folded(operator.mul),
+    "Or": _folded(lambda a, b: a + b - a * b),
 }
 
 
@@ -43,6 +48,7 @@ class Definition:
 
     def __init__(self, pool: Pool, op: Op, options: Options, inputs: Mapping[str, Array]) -> None:
         assert op.definition
+        function = resolve(op.definition)
         self._pool = pool
         self._read: dict[Any, Expr] = {}
         symbols = {name: np.frompyfunc(self._symbol, 1, 1)(array) for name, array in inputs.items()}
@@ -50,17 +56,13 @@ class Definition:
         with blamed_on(f"the definition of {op.name}"):
             if op.family == "activation":
                 own = {option.name: exact[option.name] for option in op.options}
-                results = {"y": np.frompyfunc(lambda x: resolve(op.definition)(x, **own), 1, 1)(symbols["x"])}
+                results = {"y": np.frompyfunc(lambda x: function(x, **own), 1, 1)(symbols["x"])}
             else:
-                results = resolve(op.definition)(
-                    {n: np.asarray(a, dtype=object) for n, a in symbols.items()}, exact
-                )
+                results = function({n: np.asarray(a, dtype=object) for n, a in symbols.items()}, exact)
             arrays = {name: np.asarray(array, dtype=object) for name, array in results.items()}
         self.results = {n: [self._lift(sympy.S(each)) for each in a.ravel()] for n, a in arrays.items()}
         # Piecewise says which side a corner belongs to, and so its slope there. Max, Min and Abs do not.
-        self.settles_corners = not any(
-            isinstance(each, sympy.Max | sympy.Min | sympy.Abs) for each in self._read
-        )
+        self.settles_corners = not any(isinstance(each, sympy.Max | sympy.Min | sympy.Abs) for each in self._read)
         self.constants = [expr for expr in self._read.values() if expr.is_constant]
 
     def _symbol(self, expr: Expr) -> Any:
@@ -89,4 +91,5 @@ class Definition:
             return result
         if type(formula).__name__ not in _RULES:
             raise UndecidedError(f"the definition uses {type(formula).__name__}, which is not supported")
-        return _RULES[type(formula).__name__](*map(self._lift, formula.args))
+        lifted: Expr = _RULES[type(formula).__name__](*map(self._lift, formula.args))
+        return lifted

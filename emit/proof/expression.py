@@ -59,7 +59,7 @@ class Expr:
         return self * other**-1
 
     def __pow__(self, exponent: Fraction | int) -> "Expr":
-        if Fraction(exponent).denominator > 2 or abs(exponent) > 64:
+        if Fraction(exponent).denominator > 2 or abs(Fraction(exponent)) > 64:
             return (self.apply("log") * exponent).apply("exp")
         if self.kind == "number" and Fraction(exponent).denominator == 1 and (self.data or exponent >= 0):
             return self.pool.number(self.data**exponent)
@@ -88,9 +88,7 @@ class Pool:
         key = (kind, operands, data)
         if (found := self._made.get(key)) is None:
             if len(self._made) > MAX_EXPRESSIONS:
-                raise UndecidedError(
-                    f"the limit of {MAX_EXPRESSIONS:,} expressions was reached; use a smaller shape"
-                )
+                raise UndecidedError(f"the limit of {MAX_EXPRESSIONS:,} expressions was reached; use a smaller shape")
             self.check_time()
             found = self._made[key] = Expr(self, kind, operands, data, len(self._made))
         return found
@@ -129,6 +127,10 @@ def maximum(a: Expr, b: Expr) -> Expr:
 
 def minimum(a: Expr, b: Expr) -> Expr:
     return select(less(b, a), b, a)
+
+
+def power(base: Expr, exponent: Expr) -> Expr:
+    return base ** Fraction(exponent.data) if exponent.kind == "number" else (exponent * base.apply("log")).apply("exp")
 
 
 def absolute(a: Expr) -> Expr:

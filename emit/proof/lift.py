@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from math import prod, trunc
 from typing import Any
 
@@ -30,13 +31,9 @@ class NotElementwiseError(Exception):
     """One expression cannot stand for every element of this module's tensors."""
 
 
-def _power(base: Expr, exponent: Expr) -> Expr:
-    return base**exponent.data if exponent.kind == "number" else (exponent * base.apply("log")).apply("exp")
-
-
 _ON_REALS: dict[str, Callable[..., Expr]] = {
     "add": operator.add, "subtract": operator.sub, "multiply": operator.mul, "divide": operator.truediv,
-    "negate": operator.neg, "abs": real.absolute, "sign": real.sign, "power": _power, "square": lambda a: a * a,
+    "negate": operator.neg, "abs": real.absolute, "sign": real.sign, "power": real.power, "square": lambda a: a * a,
     "maximum": real.maximum, "minimum": real.minimum, "select": real.select,
     "clamp": lambda low, a, high: real.minimum(real.maximum(a, low), high),
     "sqrt": lambda a: a ** Fraction(1, 2), "rsqrt": lambda a: a ** Fraction(-1, 2),
@@ -52,10 +49,7 @@ _ON_TRUTHS: dict[str, Callable[..., Expr]] = {
     "is_finite": lambda a: a.pool.number(int(a.kind not in ("infinity", "nan"))),
 }  # fmt: skip
 _ON_INTEGERS: dict[str, Callable[..., Expr]] = {
-    **{
-        name: _ON_REALS[name]
-        for name in ("add", "subtract", "multiply", "negate", "maximum", "minimum", "select")
-    },
+    **{name: _ON_REALS[name] for name in ("add", "subtract", "multiply", "negate", "maximum", "minimum", "select")},
     "divide": lambda a, b: a.pool.number(trunc(known(a) / known(b))),
     "convert": lambda a: a.pool.number(trunc(known(a))),
 }
@@ -139,7 +133,7 @@ class Lifter:
         for index, taken in enumerate(others):
             chosen = chooser if op.name == "stablehlo.if" else real.equal(chooser, self._pool.number(index))
             pairs = zip(taken, results, strict=True)
-            results = [np.frompyfunc(real.select, 3, 1)(chosen, *pair) for pair in pairs]
+            results = [np.asarray(np.frompyfunc(partial(real.select, chosen), 2, 1)(*pair)) for pair in pairs]
         return results
 
     def _loop(self, op: Any, carried: list[Array], outer: Values) -> list[Array]:
@@ -163,16 +157,9 @@ class Lifter:
 
     def _uniform(self, op: Any, name: str, operands: list[Array]) -> Array:
         """The ops that keep all elements alike: spreading a constant, and working out its shape."""
-        if (
-            name.endswith("broadcast_in_dim")
-            and operands[0] is not self._sizes
-            and operands[0].item().is_constant
-        ):
+        if name.endswith("broadcast_in_dim") and operands[0] is not self._sizes and operands[0].item().is_constant:
             return operands[0]
-        if (
-            name in ("get_dimension_size", "reshape", "concatenate")
-            and str(op.results[0].type.element_type) == "i32"
-        ):
+        if name in ("get_dimension_size", "reshape", "concatenate") and str(op.results[0].type.element_type) == "i32":
             return self._sizes
         raise NotElementwiseError
 
@@ -202,25 +189,21 @@ class Lifter:
             numbers = np.reshape(list(value), shape)
         is_float = "f" in dtype
         return np.asarray(
-            np.frompyfunc(
-                lambda n: self._literals.read(n, dtype) if is_float else self._pool.number(int(n)), 1, 1
-            )(numbers)
+            np.frompyfunc(lambda n: self._literals.read(n, dtype) if is_float else self._pool.number(int(n)), 1, 1)(
+                numbers
+            )
         )
 
     def _reduce(self, op: Any, operands: list[Array], outer: Values) -> list[Array]:
         dims, count = integers(op, "dimensions"), len(operands) // 2
         kept = [size for axis, size in enumerate(operands[0].shape) if axis not in dims]
         length = prod(operands[0].shape[axis] for axis in dims)
-        slices = [
-            np.moveaxis(each, dims, range(len(dims))).reshape(length, *kept) for each in operands[:count]
-        ]
+        slices = [np.moveaxis(each, dims, range(len(dims))).reshape(length, *kept) for each in operands[:count]]
         totals = [np.broadcast_to(start, kept) for start in operands[count:]]
         # The order of a reduction is the back end's choice, so only an op that ignores order has one meaning.
         body = [each.operation.name.partition(".")[2] for each in op.regions[0].blocks[0].operations][:-1]
         if len(body) != count or not set(body) <= {"add", "multiply", "maximum", "minimum", "and", "or"}:
             raise UndecidedError(f"stablehlo.reduce with {', '.join(body)} is not supported")
         for index in range(length):
-            totals = self._block(
-                op.regions[0].blocks[0], [*totals, *(each[index, ...] for each in slices)], outer
-            )
+            totals = self._block(op.regions[0].blocks[0], [*totals, *(each[index, ...] for each in slices)], outer)
         return totals

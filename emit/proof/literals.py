@@ -39,9 +39,7 @@ class Literals:
         ]
         known = [*((constant, "") for constant in preferred), *named]
         values = numeric.evaluate([constant for constant, _ in known], {}, _DIGITS)
-        self._known = [
-            (*pair, value) for pair, value in zip(known, values, strict=True) if mpmath.isfinite(value)
-        ]
+        self._known = [(*pair, value) for pair, value in zip(known, values, strict=True) if mpmath.isfinite(value)]
         self._read: dict[tuple[float, str], Expr] = {}
         self.readings: dict[str, str] = {}  # Each literal that stands for more than its digits.
 

@@ -45,9 +45,7 @@ def settle(problem: Problem, timeout: float) -> ProofReport:
         with np.errstate(all="ignore"):  # A NaN literal sets a flag that NumPy would warn of.
             attempt.run()
     except RefutedError as refuted:
-        return ProofReport(
-            problem.subject, "refuted", literals=attempt.readings, counterexample=refuted.counterexample
-        )
+        return ProofReport(problem.subject, "refuted", literals=attempt.readings, counterexample=refuted.counterexample)
     except UndecidedError as undecided:
         return ProofReport(problem.subject, "undecided", reason=str(undecided))
     scope, corners = tuple(attempt.findings.scope), tuple(attempt.findings.corners)
@@ -81,9 +79,9 @@ class _Attempt:
 
     def _variables(self, name: str, shape: Sequence[int]) -> Array:
         check_size(shape)
-        return np.array(
-            [self._pool.make("variable", (), (name, i)) for i in range(prod(shape))], dtype=object
-        ).reshape(shape)
+        return np.array([self._pool.make("variable", (), (name, i)) for i in range(prod(shape))], dtype=object).reshape(
+            shape
+        )
 
     def _labellings(self) -> Iterator[dict[str, Array]]:
         """Float inputs are variables. An integer one holds classes of the first, and takes each value in turn."""
@@ -96,9 +94,7 @@ class _Attempt:
         for choice in product(range(classes), repeat=count):
             numbers = map(self._pool.number, choice)
             yield variables | {
-                name: np.array([next(numbers) for _ in variables[name].flat], dtype=object).reshape(
-                    shapes[name]
-                )
+                name: np.array([next(numbers) for _ in variables[name].flat], dtype=object).reshape(shapes[name])
                 for name in labels
             }
 
@@ -108,9 +104,7 @@ class _Attempt:
         if problem.op and problem.op.definition:
             definition = Definition(pool, problem.op, problem.options or {}, inputs)
         elif problem.op:
-            self.findings.scope[
-                f"{problem.op.name} has no SymPy definition, so only the derivative is proved."
-            ] = None
+            self.findings.scope[f"{problem.op.name} has no SymPy definition, so only the derivative is proved."] = None
         literals = Literals(pool, definition.constants if definition else ())
         self.readings = literals.readings
 
@@ -126,9 +120,7 @@ class _Attempt:
         for label, program in problem.backwards.items():
             for name, got in lift(program, {**forward, **inputs, "dy": dy}).items():
                 if name in forward:
-                    claims.append(
-                        Claim(f"{label} gives the forward's results", name, got, _flat(forward[name]))
-                    )
+                    claims.append(Claim(f"{label} gives the forward's results", name, got, _flat(forward[name])))
                 else:
                     variables = _flat(inputs[name[1:]])
                     statement = _IS_DERIVATIVE.format(f"each gradient of {label}")
@@ -137,15 +129,11 @@ class _Attempt:
         setting = Setting(Algebra(pool), {**inputs, "dy": dy}, precision, self.findings)
         self._settle_all(claims, setting, elementwise)
 
-    def _definition_claims(
-        self, forward: Mapping[str, Array], definition: Definition | None
-    ) -> Iterator[Claim]:
+    def _definition_claims(self, forward: Mapping[str, Array], definition: Definition | None) -> Iterator[Claim]:
         if definition and self._problem.op:
             for name, want in definition.results.items():
                 if name not in forward or len(want) != forward[name].size:
-                    raise UndecidedError(
-                        f"the definition's {name} is not a result of the forward, at its size"
-                    )
+                    raise UndecidedError(f"the definition's {name} is not a result of the forward, at its size")
                 yield Claim(_IS_DEFINITION.format(self._problem.op.name), name, forward[name], want)
 
     def _settle_all(self, claims: Sequence[Claim], setting: Setting, elementwise: bool) -> None:

@@ -35,7 +35,7 @@ def prove(
 
     Without a shape it takes a small one of distinct sizes, with options to suit.
     """
-    case = dict(registry.find(op).proof_case) if shape is None else {"shape": shape}
+    case: dict[str, Any] = dict(registry.find(op).proof_case) if shape is None else {"shape": shape}
     if shape is None and options.get("channels_last"):
         case["shape"] = (case["shape"][0], *case["shape"][2:], case["shape"][1])
     request = make_request(op, direction=direction, **(case | options))
@@ -55,9 +55,7 @@ def prove_catalogue(**options: Any) -> Iterator[ProofReport]:
         raise EmitError("the whole catalogue chooses its own shapes and spellings; leave them out")
     for op in registry.all_ops():
         for spelling in op.spellings:
-            yield prove(
-                op.name, spelling=spelling.name, **{**op.proof_case, **spelling.proof_case, **options}
-            )
+            yield prove(op.name, spelling=spelling.name, **{**op.proof_case, **spelling.proof_case, **options})
 
 
 def prove_pair(
@@ -70,17 +68,13 @@ def prove_pair(
         raise EmitError(f"{first.label} must take a float tensor first, and give y")
     request = None
     if op is not None:
-        request = make_request(
-            op, **{"shape": first.inputs[0].shape, "dtype": first.inputs[0].dtype, **options}
-        )
+        request = make_request(op, **{"shape": first.inputs[0].shape, "dtype": first.inputs[0].dtype, **options})
         first = matching(first, {"forward": emit_op(request.going("forward"))})["forward"]
     elif options:
         raise EmitError(f"{next(iter(options))} describes an op; name the op too, or leave it out")
     else:
         first = _with_plain_names(first)
-    shapes = {
-        s.name: tuple(n if isinstance(n, int) else _DYNAMIC_SIZE for n in s.shape) for s in first.inputs
-    }
+    shapes = {s.name: tuple(n if isinstance(n, int) else _DYNAMIC_SIZE for n in s.shape) for s in first.inputs}
     reports = []
     candidates = list(_bindings(first, second))
     for bound in candidates:
@@ -88,9 +82,7 @@ def prove_pair(
         report = settle(_as_op(problem, request) if request else problem, seconds / len(candidates))
         if report:
             names = [", ".join(spec.name for spec in specs) for specs in (bound.inputs, bound.outputs)]
-            return replace(
-                report, scope=(*report.scope, f"The backward is read as ({names[0]}) -> ({names[1]}).")
-            )
+            return replace(report, scope=(*report.scope, f"The backward is read as ({names[0]}) -> ({names[1]})."))
         reports.append(report)
     return reports[0]
 
@@ -104,9 +96,7 @@ def _seconds(timeout: object) -> float:
 def _as_op(problem: Problem, request: Request) -> Problem:
     concrete = concrete_requests(request)[0]
     shapes = {spec.name: static_sizes(spec.shape) for spec in concrete.plan.inputs}
-    subject = problem.subject + (
-        f", written for {format_shape(request.shape)}" if concrete is not request else ""
-    )
+    subject = problem.subject + (f", written for {format_shape(request.shape)}" if concrete is not request else "")
     return replace(
         problem,
         subject=subject,
@@ -144,7 +134,7 @@ def _bindings(forward: Program, backward: Program) -> Iterator[Program]:
         (*some, dy)
         for some in (
             combinations(available, len(backward.inputs) - 1)
-            if 0 < len(backward.inputs) and len(available) <= _MAX_ARGUMENTS
+            if len(backward.inputs) > 0 and len(available) <= _MAX_ARGUMENTS
             else ()
         )
         if same_types((*some, dy), backward.inputs)
@@ -154,11 +144,7 @@ def _bindings(forward: Program, backward: Program) -> Iterator[Program]:
             f"{backward.label} has the signature\n  {describe(backward.inputs)} -> {describe(backward.outputs)}\n"
             f"and the backward of {forward.label} needs\n  {describe([*forward.inputs, dy])} -> {describe(gradients)}"
         )
-    named = [
-        choice
-        for choice in choices
-        if [spec.name for spec in choice] == [spec.name for spec in backward.inputs]
-    ]
+    named = [choice for choice in choices if [spec.name for spec in choice] == [spec.name for spec in backward.inputs]]
     for choice in named or choices[:4]:
         yield replace(backward, inputs=choice, outputs=results)
 

@@ -49,9 +49,7 @@ def prove_on_line(claim: Claim, setting: Setting) -> None:
     if len(saturated) == len(regions):
         raise UndecidedError(f"{claim.result} is close to what it should be, and nowhere exactly so")
     if saturated:
-        exact, rest = (
-            _ranges([r for r in regions if (r in saturated) == wanted]) for wanted in (False, True)
-        )
+        exact, rest = (_ranges([r for r in regions if (r in saturated) == wanted]) for wanted in (False, True))
         setting.findings.scope[
             f"Exact for {exact}. For {rest} a guard saturates: no input tried shows a difference that "
             f"{setting.precision} could hold, and the rest is left to sweep."
@@ -70,10 +68,7 @@ def _split(roots: Sequence[Expr], x: Expr, algebra: Algebra) -> Iterator[Region]
         low, high = pending.pop()
 
         def decided(expr: Expr, low: End = low, high: End = high) -> Expr:
-            if (
-                expr.kind not in ("negative", "zero")
-                or (zeros := _zeros(expr.operands[0], x, algebra)) is None
-            ):
+            if expr.kind not in ("negative", "zero") or (zeros := _zeros(expr.operands[0], x, algebra)) is None:
                 return expr  # One that is no polynomial in x stays a symbol, so both cases must hold.
             if inside := [zero for zero in zeros if low < zero < high]:
                 raise _SplitError(inside)
@@ -104,12 +99,8 @@ def _zeros(expr: Expr, x: Expr, algebra: Algebra) -> list[Fraction] | None:
         values = numeric.evaluate([algebra.as_expression(each) for each in coefficients.values()], {}, 100)
         if not all(mpmath.isfinite(value) and abs(mpmath.mag(value or 1)) < 4096 for value in values):
             return None
-        exact = {
-            degree: sympy.Rational(str(value)) for degree, value in zip(coefficients, values, strict=True)
-        }
-    polynomial = sympy.Poly.from_dict(
-        {(degree,): value for degree, value in exact.items()}, sympy.Dummy(), domain="QQ"
-    )
+        exact = {degree: sympy.Rational(str(value)) for degree, value in zip(coefficients, values, strict=True)}
+    polynomial = sympy.Poly.from_dict({(degree,): value for degree, value in exact.items()}, sympy.Dummy(), domain="QQ")
     roots = polynomial.real_roots() if polynomial.degree() > 0 else []
     return sorted({Fraction(str(root if root.is_Rational else root.evalf(60))) for root in roots})
 
@@ -121,7 +112,7 @@ def _samples(low: End, high: End) -> list[Fraction]:
     for end, direction in ((low, 1), (high, -1)):
         if isinstance(end, Fraction):
             points += [
-                Fraction(float(end + direction * step * max(1, abs(end) / 2**10)))
+                Fraction(float(end + direction * step * max(Fraction(1), abs(end) / 2**10)))
                 for step in steps
                 if abs(end) < 1e270
             ]
@@ -149,9 +140,7 @@ def _prove_region(claim: Claim, setting: Setting, region: Region, x: Expr, dy: E
             ] = None
         # Algebra cancels x/x, which is NaN at 0.
         _refute(claim, setting, got, want, [point for point in points if point[x] == 0])
-        grid = [
-            {x: Fraction(n, 4), dy: Fraction(1)} for n in range(-160, 161) if region.low < n / 4 < region.high
-        ]
+        grid = [{x: Fraction(n, 4), dy: Fraction(1)} for n in range(-160, 161) if region.low < n / 4 < region.high]
         setting.check_fits(claim, [got], grid)
         setting.note_divisors([got])
         return True
@@ -219,9 +208,7 @@ def _prove_point(
     def require(got: Expr, want: Expr) -> None:
         _refute(claim, setting, got, want, points, at_guard)
         if not at_guard and not setting.algebra.is_zero(got - want):
-            raise UndecidedError(
-                f"at x = {float(where):g}, {claim.result} does not reduce to what it should be"
-            )
+            raise UndecidedError(f"at x = {float(where):g}, {claim.result} does not reduce to what it should be")
 
     got = here(claim.got.item())
     if claim.variables is None:

@@ -48,9 +48,7 @@ def filled(shape: Any, value: Expr) -> Array:
 
 
 def result_shape(op: Any, operands: list[Array]) -> list[int]:
-    return (
-        _sizes(operands[-1]) if op.name.startswith("stablehlo.dynamic_") else list(op.results[0].type.shape)
-    )
+    return _sizes(operands[-1]) if op.name.startswith("stablehlo.dynamic_") else list(op.results[0].type.shape)
 
 
 def _broadcast(op: Any, operands: list[Array], zero: Expr) -> Array:
@@ -97,7 +95,7 @@ def _dot(op: Any, operands: list[Array], zero: Expr) -> Array:
         order = [axis for group in groups for axis in group]
         arranged.append(array.transpose(order).reshape([int(np.prod(group)) for group in sizes]))
         free_sizes += sizes[1]
-    terms = arranged[0][:, :, None] * arranged[1][:, None]
+    terms: Any = arranged[0][:, :, None] * arranged[1][:, None]
     return np.asarray(terms.sum(-1, initial=zero)).reshape(sizes[0] + free_sizes)
 
 
@@ -114,27 +112,17 @@ def _convolution(op: Any, operands: list[Array], zero: Expr) -> Array:
         *dims.kernel_spatial_dimensions,
     )
     rank = image.ndim - 2
-    strides, spread, reach = (
-        integers(op, n, [1] * rank) for n in ("window_strides", "lhs_dilation", "rhs_dilation")
-    )
-    padding = (
-        np.zeros((rank, 2), int) if attribute(op, "padding") is None else np.array(op.attributes["padding"])
-    )
-    image = _padded(
-        image, zero, [0, 0, *padding[:, 0]], [0, 0, *padding[:, 1]], [0, 0, *(s - 1 for s in spread)]
-    )
+    strides, spread, reach = (integers(op, n, [1] * rank) for n in ("window_strides", "lhs_dilation", "rhs_dilation"))
+    padding = np.zeros((rank, 2), int) if attribute(op, "padding") is None else np.array(op.attributes["padding"])
+    image = _padded(image, zero, [0, 0, *padding[:, 0]], [0, 0, *padding[:, 1]], [0, 0, *(s - 1 for s in spread)])
     order = [dims.output_batch_dimension, dims.output_feature_dimension, *dims.output_spatial_dimensions]
     result = filled([op.results[0].type.shape[axis] for axis in order], zero)
-    feature_groups, batch_groups = (
-        op.attributes[f"{name}_group_count"].value for name in ("feature", "batch")
-    )
+    feature_groups, batch_groups = (op.attributes[f"{name}_group_count"].value for name in ("feature", "batch"))
     for sample, feature, *position in product(*map(range, result.shape)):
         first_channel = feature * feature_groups // len(kernel) * kernel.shape[1]
         source = image[feature * batch_groups // len(kernel) * len(result) + sample]
         spans = zip(position, strides, kernel.shape[2:], reach, strict=True)
-        window = [
-            slice(at * stride, at * stride + (size - 1) * step + 1, step) for at, stride, size, step in spans
-        ]
+        window = [slice(at * stride, at * stride + (size - 1) * step + 1, step) for at, stride, size, step in spans]
         seen = source[(slice(first_channel, first_channel + kernel.shape[1]), *window)]
         result[(sample, feature, *position)] = (seen * kernel[feature]).sum(initial=zero)
     return result.transpose(np.argsort(order))
@@ -160,7 +148,5 @@ RULES: dict[str, Rule] = {
     "transpose": lambda op, operands, zero: operands[0].transpose(integers(op, "permutation")),
     "reverse": lambda op, operands, zero: np.flip(operands[0], integers(op, "dimensions")),
     "concatenate": lambda op, operands, zero: np.concatenate(operands, op.attributes["dimension"].value),
-    "get_dimension_size": lambda op, operands, zero: (
-        zero + operands[0].shape[op.attributes["dimension"].value]
-    ),
+    "get_dimension_size": lambda op, operands, zero: zero + operands[0].shape[op.attributes["dimension"].value],
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import product
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -89,9 +90,7 @@ def softmax_cross_entropy(inputs: Arrays, options: Options) -> Results:
     if "dy" in inputs:
         weight = inputs["dy"] / max(len(rows), 1)
         one_hot = np.arange(logits.shape[1]) == labels[:, None]
-        results["dx"] = Scaled(
-            ((probabilities - one_hot) * weight).reshape(inputs["x"].shape), largest(weight)
-        )
+        results["dx"] = Scaled(((probabilities - one_hot) * weight).reshape(inputs["x"].shape), largest(weight))
     return results
 
 
@@ -147,9 +146,7 @@ def _correlate(arrays: Arrays, options: Options) -> dict[str, Array]:
     taps = list(_taps(padded.shape[1:3], weight.shape[2:], options["stride"]))
     # BLAS pays off unless each group has a single channel.
     plan = channels > groups
-    y = sum(
-        np.einsum("nhwgi,goi->nhwgo", padded[seen], kernel[..., i, j], optimize=plan) for i, j, seen in taps
-    )
+    y: Any = sum(np.einsum("nhwgi,goi->nhwgo", padded[seen], kernel[..., i, j], optimize=plan) for i, j, seen in taps)
     results = {"y": y.reshape(*y.shape[:3], len(weight))}
     if "dy" in arrays:
         dy, dpadded, dkernel = arrays["dy"].reshape(y.shape), np.zeros(padded.shape), np.zeros(kernel.shape)

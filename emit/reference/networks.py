@@ -24,9 +24,7 @@ class Recorder:
         self.weights = {name: Variable(array) for name, array in weights.items()}
         self._undo: list[Callable[[], None]] = []
 
-    def layer(
-        self, function: Callable[[Arrays, Options], Results], options: Options, **inputs: Variable
-    ) -> Variable:
+    def layer(self, function: Callable[[Arrays, Options], Results], options: Options, **inputs: Variable) -> Variable:
         arrays = {name: variable.value for name, variable in inputs.items()}
         output = Variable(scaled(function(arrays, options)["y"]).value)
 
@@ -41,9 +39,7 @@ class Recorder:
         self._undo.append(backward)
         return output
 
-    def linear(
-        self, x: Variable, forward: Callable[[Array], Array], adjoint: Callable[[Array], Array]
-    ) -> Variable:
+    def linear(self, x: Variable, forward: Callable[[Array], Array], adjoint: Callable[[Array], Array]) -> Variable:
         def function(inputs: Arrays, options: Options) -> Results:
             return {"dx": adjoint(inputs["dy"])} if "dy" in inputs else {"y": forward(inputs["x"])}
 
@@ -94,9 +90,7 @@ class Recorder:
             function, options, x=x, **{role: self.weights[key] for role, key in pairs if key in self.weights}
         )
 
-    def conv(
-        self, name: str, x: Variable, stride: Sequence[int], padding: int = 0, groups: int = 1
-    ) -> Variable:
+    def conv(self, name: str, x: Variable, stride: Sequence[int], padding: int = 0, groups: int = 1) -> Variable:
         options = {"stride": stride, "padding": (padding, padding), "groups": groups, "channels_last": False}
         return self.named(layers.conv2d, name, x, **options)
 
@@ -108,9 +102,7 @@ class Recorder:
 
     def scale(self, name: str, x: Variable) -> Variable:
         return (
-            self.layer(layers.layer_scale, {"axis": -1}, x=x, gamma=self.weights[name])
-            if name in self.weights
-            else x
+            self.layer(layers.layer_scale, {"axis": -1}, x=x, gamma=self.weights[name]) if name in self.weights else x
         )
 
     def backward(self, loss: Variable) -> None:
@@ -130,12 +122,8 @@ def _convnext(r: Recorder, config: Options, x: Variable) -> Variable:
         for block in (f"{root}encoder.stages.{stage}.layers.{index}" for index in range(depth)):
             h = r.conv(f"{block}.dwconv", x, (1, 1), padding=3, groups=x.value.shape[1])
             h = r.norm(f"{block}.layernorm", r.gather(h, lambda a: np.moveaxis(a, 1, 3)), 1e-6)
-            h = r.dense(
-                f"{block}.pwconv2", r.activation(config["hidden_act"], r.dense(f"{block}.pwconv1", h))
-            )
-            x = r.add(
-                x, r.gather(r.scale(f"{block}.layer_scale_parameter", h), lambda a: np.moveaxis(a, 3, 1))
-            )
+            h = r.dense(f"{block}.pwconv2", r.activation(config["hidden_act"], r.dense(f"{block}.pwconv1", h)))
+            x = r.add(x, r.gather(r.scale(f"{block}.layer_scale_parameter", h), lambda a: np.moveaxis(a, 3, 1)))
     if not config["num_labels"]:
         return x
     pooled = r.layer(layers.global_average_pool, {"channels_last": False}, x=x)
@@ -152,9 +140,7 @@ def _transformer(r: Recorder, config: Options, image: Variable) -> Variable:
     )
     for block in (f"{root}encoder.layer.{index}" for index in range(config["num_hidden_layers"])):
         h = r.norm(f"{block}.{first}", x, eps)
-        qkv = {
-            role[0]: r.dense(f"{block}.attention.attention.{role}", h) for role in ("query", "key", "value")
-        }
+        qkv = {role[0]: r.dense(f"{block}.attention.attention.{role}", h) for role in ("query", "key", "value")}
         h = r.layer(layers.attention, {"heads": config["num_attention_heads"]}, **qkv)
         x = r.add(x, r.scale(f"{block}.layer_scale1.lambda1", r.dense(f"{block}.attention.output.dense", h)))
         h = r.norm(f"{block}.{second}", x, eps)
@@ -185,9 +171,7 @@ def _tokens(r: Recorder, name: str, config: Options, image: Variable) -> Variabl
     if config["model_type"] == "dinov2":
         side = round((positions.value.shape[1] - 1) ** 0.5)
         matrix = np.kron(_resampling(side, rows), _resampling(side, columns))
-        grid = r.linear(
-            r.gather(positions, lambda a: a[:, 1:]), lambda a: matrix @ a, lambda dy: matrix.T @ dy
-        )
+        grid = r.linear(r.gather(positions, lambda a: a[:, 1:]), lambda a: matrix @ a, lambda dy: matrix.T @ dy)
         positions = r.join(r.gather(positions, lambda a: a[:, :1]), grid)
     tokens = r.join(
         r.gather(r.weights[f"{name}.cls_token"], lambda a: a.repeat(batch, 0)),
@@ -201,18 +185,14 @@ def _resampling(old: int, new: int) -> Array:
     taps = np.arange(-2, old + 2)
     d = np.abs(((np.arange(new) + 0.5) * old / new - 0.5)[:, None] - taps)
     a = -0.75
-    kernel = np.select(
-        [d <= 1, d < 2], [(a + 2) * d**3 - (a + 3) * d**2 + 1, a * (d**3 - 5 * d**2 + 8 * d - 4)]
-    )
+    kernel = np.select([d <= 1, d < 2], [(a + 2) * d**3 - (a + 3) * d**2 + 1, a * (d**3 - 5 * d**2 + 8 * d - 4)])
     return np.asarray(kernel @ np.eye(old)[taps.clip(0, old - 1)])
 
 
 def run(config: Options, weights: Arrays, image: Array, labels: Array | None = None) -> dict[str, Scaled]:
     """The output; with labels, also the loss and grad.NAME for each weight."""
     recorder = Recorder(weights)
-    output = (_convnext if config["model_type"] == "convnext" else _transformer)(
-        recorder, config, Variable(image)
-    )
+    output = (_convnext if config["model_type"] == "convnext" else _transformer)(recorder, config, Variable(image))
     results = {"logits" if config["num_labels"] else "last_hidden_state": scaled(output.value)}
     if labels is not None:
         loss = recorder.layer(layers.softmax_cross_entropy, {}, x=output, labels=Variable(labels))

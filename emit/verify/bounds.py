@@ -33,7 +33,7 @@ class Worst(NamedTuple):
     share: float  # Of the bound.
     error: float
     bound: float
-    index: tuple[int, ...]
+    place: tuple[int, ...]
 
 
 def limits(dtype: str) -> Any:
@@ -113,7 +113,7 @@ def errors(got: Array, expected: Expected) -> Array:
     agree = (np.isnan(got) & np.isnan(want)) | (np.isinf(got) & (got == rounded))
     agree |= (got == 0) & (np.abs(want) < float(limits(expected.dtype).smallest_normal))
     error[doubtful] = np.where(agree, 0, np.where(np.isnan(distance), np.inf, distance))
-    return error
+    return np.asarray(error)
 
 
 def shares(error: Array, expected: Expected) -> Array:

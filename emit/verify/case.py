@@ -69,9 +69,7 @@ def write_suite(
     dtype, direction = options.pop("dtype", None), options.pop("direction", None)
     contents: Contents = {}
     index = []
-    grid = product(
-        registry.all_ops(), [direction] if direction else DIRECTIONS, [dtype] if dtype else FLOAT_TYPES
-    )
+    grid = product(registry.all_ops(), [direction] if direction else DIRECTIONS, [dtype] if dtype else FLOAT_TYPES)
     for op, way, element in tqdm(list(grid), unit="case", disable=not progress, delay=1):
         sample = {
             **op.samples[0],
@@ -103,14 +101,10 @@ def _json(document: object) -> str:
 
 def _function(request: Request, symbol: str) -> Function:
     if not is_static(request.shape):
-        raise EmitError(
-            f"a case holds real arrays, so it needs a static shape, not {format_shape(request.shape)}"
-        )
+        raise EmitError(f"a case holds real arrays, so it needs a static shape, not {format_shape(request.shape)}")
     if request.symbol != "main":
         raise EmitError("a case names its own functions; leave out symbol")
-    memory.require(
-        8 * BYTES_PER_ELEMENT * memory.elements(result_specs(request).values()), "a case of this shape"
-    )
+    memory.require(8 * BYTES_PER_ELEMENT * memory.elements(result_specs(request).values()), "a case of this shape")
     return op_function(replace(request, symbol=symbol))
 
 
@@ -151,9 +145,7 @@ def _tolerance(expected: Expected) -> Array:
     with np.errstate(all="ignore"):
         stored = stored_as(want, expected.dtype).astype(np.float64)
         tolerance = expected.bound + np.where(np.isfinite(stored), np.abs(stored - want), 0)
-        tolerance = np.fmax(
-            tolerance, np.abs(stored) * (np.abs(want) < float(limits(expected.dtype).smallest_normal))
-        )
+        tolerance = np.fmax(tolerance, np.abs(stored) * (np.abs(want) < float(limits(expected.dtype).smallest_normal)))
         if expected.flushed is not None:
             tolerance += np.nan_to_num(np.abs(expected.flushed.reshape(want.shape) - want))
         return stored_as(tolerance * (1 + 2.0**-22), wide)  # So that rounding cannot shrink it.
@@ -172,12 +164,8 @@ def _forgiven(
 ) -> list[Port]:
     """The function's results, with each element that is within tolerance replaced by the expected one."""
     ports = []
-    for port, *nodes in zip(
-        function.results, builder.call(function, inputs), wanted, tolerances, strict=True
-    ):
-        operands = dict(
-            zip(("got", "want", "tolerance"), (Value(builder, node) for node in nodes), strict=True)
-        )
+    for port, *nodes in zip(function.results, builder.call(function, inputs), wanted, tolerances, strict=True):
+        operands = dict(zip(("got", "want", "tolerance"), (Value(builder, node) for node in nodes), strict=True))
         ports.append(Port(port.name, evaluate("cases/forgive.j2", operands).tensor("forgiven").node))
     return ports
 
@@ -185,9 +173,7 @@ def _forgiven(
 def _testdata(request: Request, function: Function, data: Data) -> str:
     builder = Builder()
 
-    def constants(
-        symbol: str, arrays: Mapping[str, Array], types: Iterable[TensorType], prefix: str
-    ) -> Sequence[Node]:
+    def constants(symbol: str, arrays: Mapping[str, Array], types: Iterable[TensorType], prefix: str) -> Sequence[Node]:
         inner = Builder()
         ports = [
             Port(name, inner.record("data", (), type, name, hex=array.tobytes().hex().upper()))
@@ -197,9 +183,7 @@ def _testdata(request: Request, function: Function, data: Data) -> str:
 
     inputs = constants("inputs", data.inputs, (port.node.type for port in function.arguments), "")
     wanted = constants("expected", data.expected, (port.node.type for port in function.results), "expected_")
-    tolerances = constants(
-        "tolerances", data.tolerances, map(_tolerance_type, function.results), "tolerance_"
-    )
+    tolerances = constants("tolerances", data.tolerances, map(_tolerance_type, function.results), "tolerance_")
     results = _forgiven(builder, function, inputs, wanted, tolerances)
     for port, want in zip(results, wanted, strict=True):
         builder.record_many("expect_close", (port.node, want), (), "")
@@ -220,14 +204,10 @@ def _npy(request: Request, function: Function, runs: Sequence[Data]) -> tuple[Co
     builder = Builder()
     inputs = [builder.argument(port.name, port.node.type) for port in function.arguments]
     wanted = [builder.argument(f"expected_{port.name}", port.node.type) for port in function.results]
-    tolerances = [
-        builder.argument(f"tolerance_{port.name}", _tolerance_type(port)) for port in function.results
-    ]
+    tolerances = [builder.argument(f"tolerance_{port.name}", _tolerance_type(port)) for port in function.results]
     results = _forgiven(builder, function, inputs, wanted, tolerances)
     arguments = [Port(str(node.name), node) for node in builder.arguments]
-    checker = builder.function(
-        "check", arguments, results, "Gives the expected results if @main is within tolerance."
-    )
+    checker = builder.function("check", arguments, results, "Gives the expected results if @main is within tolerance.")
     module = print_module(function, _header(request, "npy"), request.locations, also=[checker])
 
     contents: Contents = {"module.mlir": module.text}

@@ -65,9 +65,7 @@ def check_programs(
     tally, notes = Tally(), []
     cases = concrete_requests(request)
     for case in cases:
-        memory.require(
-            BYTES_PER_ELEMENT * memory.elements(result_specs(case).values()), "checking this shape"
-        )
+        memory.require(BYTES_PER_ELEMENT * memory.elements(result_specs(case).values()), "checking this shape")
     executables = {direction: Executable(program, backend, device) for direction, program in programs.items()}
     for case in cases:
         for trial in trials(case, seed):
@@ -104,8 +102,6 @@ def matching(program: Program, ours: Mapping[str, Module]) -> dict[str, Program]
 
 def same_types(first: Sequence[TensorSpec], second: Sequence[TensorSpec]) -> bool:
     def types(specs: Sequence[TensorSpec]) -> list[object]:
-        return [
-            (spec.dtype, [size if isinstance(size, int) else "?" for size in spec.shape]) for spec in specs
-        ]
+        return [(spec.dtype, [size if isinstance(size, int) else "?" for size in spec.shape]) for spec in specs]
 
     return types(first) == types(second)

@@ -64,9 +64,7 @@ def check_steps(
     starts = {parameter.name: parameter.initial for parameter in net.parameters}
     inputs = _random_inputs(specs, starts, request.config["num_labels"], seed)
     exact = {name: array.astype(np.float64) for name, array in inputs.items()}
-    want = networks.run(
-        request.config, {n: exact[n] for n in starts}, exact["pixel_values"], inputs.get("labels")
-    )
+    want = networks.run(request.config, {n: exact[n] for n in starts}, exact["pixel_values"], inputs.get("labels"))
     dtype = request.options["dtype"]
     if "train" in programs:
         want |= _after_update(exact, {name: want[f"grad.{name}"].value for name in starts}, request)
@@ -81,20 +79,13 @@ def check_steps(
                 "random",
                 {},
             )
-    return CheckReport(
-        f"{request.name} {dtype}, batch {request.options['batch']}, on {backend}", tally.results()
-    )
+    return CheckReport(f"{request.name} {dtype}, batch {request.options['batch']}, on {backend}", tally.results())
 
 
-def _after_update(
-    exact: dict[str, Array], gradients: dict[str, Array], request: ModelRequest
-) -> dict[str, Scaled]:
+def _after_update(exact: dict[str, Array], gradients: dict[str, Array], request: ModelRequest) -> dict[str, Scaled]:
     """Each tensor is judged by the size of its change, or an update that did nothing could pass."""
     new = networks.optimise(exact, gradients, request.options)
-    return {
-        name: Scaled(array, largest(array - exact[name]) + largest(array) / 100)
-        for name, array in new.items()
-    }
+    return {name: Scaled(array, largest(array - exact[name]) + largest(array) / 100) for name, array in new.items()}
 
 
 def _random_inputs(

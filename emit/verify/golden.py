@@ -24,9 +24,7 @@ class Change:
 
     file: str
     status: str
-    kind: str = (
-        ""  # Of a changed file: cosmetic, same numbers, different numbers, different signature, unknown.
-    )
+    kind: str = ""  # Of a changed file: cosmetic, same numbers, different numbers, different signature, unknown.
     detail: str = ""
     diff: str = ""
 
@@ -48,9 +46,7 @@ class GoldenReport:
 
     def __str__(self) -> str:
         advice = "" if self.passed else ". If the changes are intended, run golden update"
-        return "\n".join(
-            [*map(str, self.changes), f"{self.unchanged} unchanged, {len(self.changes)} other{advice}."]
-        )
+        return "\n".join([*map(str, self.changes), f"{self.unchanged} unchanged, {len(self.changes)} other{advice}."])
 
 
 def check_golden(folder: files.PathLike) -> GoldenReport:
@@ -76,9 +72,7 @@ def update_golden(folder: files.PathLike) -> GoldenReport:
             changes.append(Change(name, "deleted"))
         else:
             changes.append(
-                Change(
-                    name, "kept", detail="no entry makes it, but it is not as generated; move or delete it"
-                )
+                Change(name, "kept", detail="no entry makes it, but it is not as generated; move or delete it")
             )
     return GoldenReport(len(entries) - len(stale), tuple(changes), True)
 
@@ -106,9 +100,7 @@ def _orphans(root: Path, entries: list[Entry]) -> list[str]:
 def _mlir_files(root: Path) -> Iterator[Path]:
     for folder, subfolders, names in os.walk(root):
         # One with a manifest of its own is another golden folder.
-        subfolders[:] = [
-            name for name in subfolders if name[0] != "." and not Path(folder, name, MANIFEST).exists()
-        ]
+        subfolders[:] = [name for name in subfolders if name[0] != "." and not Path(folder, name, MANIFEST).exists()]
         yield from (Path(folder, name) for name in names if name.endswith(".mlir") and name[0] != ".")
 
 
@@ -119,9 +111,7 @@ def _is_generated(path: Path) -> bool:
     try:
         command, subject, *words = shlex.split(commands[0].removeprefix(_COMMAND))
         table = {"op" if command == "gen" else "model": subject, **_settings(words)}
-        return (
-            not path.is_symlink() and manifest.render(manifest.request_for(table, path.parent)).text == text
-        )
+        return not path.is_symlink() and manifest.render(manifest.request_for(table, path.parent)).text == text
     except (IndexError, ValueError):
         return False
 

@@ -40,9 +40,7 @@ def input_sets(request: Request, dy_shape: tuple[int, ...], seed: int) -> Iterat
 Changes = Iterator[tuple[str, dict[str, Array]]]
 
 
-def _hard_for_activations(
-    base: dict[str, Array], first: str, dtype: str, random: np.random.Generator
-) -> Changes:
+def _hard_for_activations(base: dict[str, Array], first: str, dtype: str, random: np.random.Generator) -> Changes:
     shape = base[first].shape
     yield "ordinary", {first: 2 * base[first]}
     if size := prod(shape):
@@ -72,9 +70,7 @@ def hard_values(count: int, dtype: str, random: np.random.Generator) -> Array:
 
     far = min(largest, np.log(1e7))
     parts = [steps(0, 12), np.exp(steps(0, far)), np.exp(steps(0, largest)), np.exp(steps(smallest, 0))]
-    return np.concatenate([special, random.permutation(np.concatenate([parts, np.negative(parts)]).ravel())])[
-        :count
-    ]
+    return np.concatenate([special, random.permutation(np.concatenate([parts, np.negative(parts)]).ravel())])[:count]
 
 
 def _hard_for_norms(base: dict[str, Array], first: str, dtype: str, random: np.random.Generator) -> Changes:

@@ -34,9 +34,7 @@ def _squeeze(x: Any) -> Any:
 def draw(path: Path, rows: Mapping[str, Mapping[str, Profiles]]) -> None:
     """One row of panels per title, and one curve per label."""
     results = list(next(iter(next(iter(rows.values())).values())))
-    figure = import_extra("matplotlib.figure", "plot").Figure(
-        (6 * len(results), 3 * len(rows)), layout="constrained"
-    )
+    figure = import_extra("matplotlib.figure", "plot").Figure((6 * len(results), 3 * len(rows)), layout="constrained")
     for panels, (title, curves) in zip(
         figure.subplots(len(rows), len(results), squeeze=False), rows.items(), strict=True
     ):

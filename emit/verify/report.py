@@ -52,9 +52,7 @@ class CheckReport:
         lines = list(self.notes)
         if len(shown) > _MOST_ROWS:
             shown = sorted(shown, key=lambda result: -result.share)[: _MOST_ROWS // 2]
-            lines.append(
-                f"These are the worst {len(shown)} of {len(self.results)} results; --json has them all."
-            )
+            lines.append(f"These are the worst {len(shown)} of {len(self.results)} results; --json has them all.")
         rows = [
             (
                 r.direction,
@@ -70,9 +68,7 @@ class CheckReport:
         for r in shown:
             if not r.passed:
                 at = "".join(f"{name} = {value!r}, " for name, value in r.at.items())
-                lines.append(
-                    f"{r.direction} {r.result} at index {list(r.index)}: {at}got {r.got!r}, want {r.want!r}"
-                )
+                lines.append(f"{r.direction} {r.result} at index {list(r.index)}: {at}got {r.got!r}, want {r.want!r}")
         table = tabulate(rows, headers, disable_numparse=True)
         return "\n".join([self.subject, table, *lines, "PASS" if self.passed else "FAIL"])
 
@@ -95,9 +91,7 @@ class Tally:
         if got.shape != expected.want.shape:  # Only a dynamic module can get here.
             kind = f"{kind}: the shape is {list(got.shape)}, not {list(expected.want.shape)}"
             nan = float("nan")
-            self._worst[direction, name] = Measurement(
-                direction, name, nan, 0, float("inf"), kind, (), {}, nan, nan
-            )
+            self._worst[direction, name] = Measurement(direction, name, nan, 0, float("inf"), kind, (), {}, nan, nan)
             return
         share, error, bound, index = bounds.worst(got, expected)
         known = self._worst.get((direction, name))
@@ -109,9 +103,7 @@ class Tally:
                 if source in ("x", "dy", own) and array.shape == got.shape and got.size
             }
             pair = (float(got[index]), float(expected.want[index])) if got.size else (0.0, 0.0)
-            self._worst[direction, name] = Measurement(
-                direction, name, error, bound, share, kind, index, at, *pair
-            )
+            self._worst[direction, name] = Measurement(direction, name, error, bound, share, kind, index, at, *pair)
 
     def results(self) -> tuple[Measurement, ...]:
         return tuple(self._worst.values())

@@ -65,9 +65,17 @@ class SweepReport:
 
     def __str__(self) -> str:
         rows = [
-            (r.result, f"{r.error:.2e}", f"{r.x:.9g}", f"{r.got:.9g}", f"{r.want:.9g}", f"{r.share:.3g}", f"{r.failures:,}")
+            (
+                r.result,
+                f"{r.error:.2e}",
+                f"{r.x:.9g}",
+                f"{r.got:.9g}",
+                f"{r.want:.9g}",
+                f"{r.share:.3g}",
+                f"{r.failures:,}",
+            )
             for r in self.results
-        ]  # fmt: skip
+        ]
         headers = ("result", "worst error", "at x", "got", "want", "share of bound", "outside it")
         extent = f"all {self.inputs:,} inputs" if self.exhaustive else f"a sample of {self.inputs:,} inputs"
         table = tabulate(rows, headers, disable_numparse=True)
@@ -107,9 +115,7 @@ def sweep(
     executables = [Executable(program, backend, device) for program in programs]
     label = f"{record.name} {request.dtype}, {file or request.spelling.name + ' spelling'}, on {backend}"
     subject, reference = _subject(executables), activation_reference(request)
-    report, profiles = measure(
-        label, subject, reference, request.dtype, exhaustive, plot is not None, progress
-    )
+    report, profiles = measure(label, subject, reference, request.dtype, exhaustive, plot is not None, progress)
     if plot is not None:
         draw(Path(plot), {label: {"worst error": profiles}})
     return report
@@ -125,7 +131,7 @@ def _subject(executables: list[Executable]) -> Subject:
 
     def evaluate(x: Array) -> dict[str, Array]:
         batches = np.resize(x, (-(-x.size // dy.size), *sizes))
-        results = {}
+        results: dict[str, Array] = {}
         for executable in executables:
             runs = [executable({"x": batch, "dy": dy}) for batch in batches]
             results |= {name: np.stack([run[name] for run in runs]).ravel()[: x.size] for name in runs[0]}
@@ -164,9 +170,7 @@ def measure(
                     known = replace(known, error=float(error[i]), share=float(shares[i]))
                 found[name] = replace(known, failures=known.failures + int(np.count_nonzero(shares > 1)))
                 if profile:
-                    np.maximum.at(
-                        profiles.setdefault(name, np.full(len(_BIN_CENTRES), -1.0)), _bins(x), shares
-                    )
+                    np.maximum.at(profiles.setdefault(name, np.full(len(_BIN_CENTRES), -1.0)), _bins(x), shares)
             bar.update(x.size)
     curves = {name: (_BIN_CENTRES[worst >= 0], worst[worst >= 0]) for name, worst in profiles.items()}
     return SweepReport(label, count, exhaustive, tuple(found.values())), curves
@@ -195,7 +199,5 @@ _BIN_CENTRES = np.concatenate([-_MAGNITUDES[::-1], _MAGNITUDES])
 
 
 def _bins(x: Array) -> Array:
-    level = (
-        np.nan_to_num((np.log2(np.abs(x)) + _PROFILE_RANGE) * _BINS_PER_OCTAVE).clip(0, _SIDE - 1).astype(int)
-    )
-    return np.where(x < 0, _SIDE - 1 - level, _SIDE + level)
+    level = np.nan_to_num((np.log2(np.abs(x)) + _PROFILE_RANGE) * _BINS_PER_OCTAVE).clip(0, _SIDE - 1).astype(int)
+    return np.asarray(np.where(x < 0, _SIDE - 1 - level, _SIDE + level))

@@ -1,0 +1,67 @@
+// Forward and backward of channel_layer_norm: y = gamma * (x - mean) / sqrt(var + eps) + beta, with one mean and variance per sample and position, over the channels.
+// stablehlo-emit gen channel_layer_norm --shape 2x8x3x5 --flat --direction both --spelling direct
+module {
+  func.func @main(
+    %x: tensor<2x120xf32> loc("x"),
+    %gamma: tensor<8xf32> loc("gamma"),
+    %beta: tensor<8xf32> loc("beta"),
+    %dy: tensor<2x120xf32> loc("dy")
+  ) -> (
+    tensor<2x120xf32> {jax.result_info = "y"},
+    tensor<2x120xf32> {jax.result_info = "dx"},
+    tensor<8xf32> {jax.result_info = "dgamma"},
+    tensor<8xf32> {jax.result_info = "dbeta"}
+  ) {
+    %zero = stablehlo.constant dense<0.0> : tensor<f32>
+    %n = stablehlo.constant dense<8.0> : tensor<2x3x5xf32>
+    %eps = stablehlo.constant dense<1.0e-05> : tensor<2x3x5xf32>
+    // Restore the feature map's axes.
+    %x_map = stablehlo.reshape %x : (tensor<2x120xf32>) -> tensor<2x8x3x5xf32>
+    // Estimate the mean from one of the slice's own elements, so that a constant slice is exact.
+    %x_map_at_0 = stablehlo.slice %x_map [0:2, 0:1, 0:3, 0:5] : (tensor<2x8x3x5xf32>) -> tensor<2x1x3x5xf32>
+    %sample = stablehlo.reshape %x_map_at_0 : (tensor<2x1x3x5xf32>) -> tensor<2x3x5xf32>
+    %sample_b = stablehlo.broadcast_in_dim %sample, dims = [0, 2, 3] : (tensor<2x3x5xf32>) -> tensor<2x8x3x5xf32>
+    %offset = stablehlo.subtract %x_map, %sample_b : tensor<2x8x3x5xf32>
+    %sum_offset = stablehlo.reduce(%offset init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x8x3x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
+    %mean_offset = stablehlo.divide %sum_offset, %n : tensor<2x3x5xf32>
+    %pivot = stablehlo.add %sample, %mean_offset : tensor<2x3x5xf32>
+    // Centre again, to remove what rounding left of a large mean.
+    %pivot_b = stablehlo.broadcast_in_dim %pivot, dims = [0, 2, 3] : (tensor<2x3x5xf32>) -> tensor<2x8x3x5xf32>
+    %rough = stablehlo.subtract %x_map, %pivot_b : tensor<2x8x3x5xf32>
+    %sum_rough = stablehlo.reduce(%rough init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x8x3x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
+    %mean_rough = stablehlo.divide %sum_rough, %n : tensor<2x3x5xf32>
+    %mean_rough_b = stablehlo.broadcast_in_dim %mean_rough, dims = [0, 2, 3] : (tensor<2x3x5xf32>) -> tensor<2x8x3x5xf32>
+    %xc = stablehlo.subtract %rough, %mean_rough_b : tensor<2x8x3x5xf32>
+    %xc_sq = stablehlo.multiply %xc, %xc : tensor<2x8x3x5xf32>
+    %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x8x3x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
+    %var = stablehlo.divide %sum_xc_sq, %n : tensor<2x3x5xf32>
+    %var_plus_eps = stablehlo.add %var, %eps : tensor<2x3x5xf32>
+    %istd = stablehlo.rsqrt %var_plus_eps : tensor<2x3x5xf32>
+    %istd_b = stablehlo.broadcast_in_dim %istd, dims = [0, 2, 3] : (tensor<2x3x5xf32>) -> tensor<2x8x3x5xf32>
+    %xhat_map = stablehlo.multiply %xc, %istd_b : tensor<2x8x3x5xf32>
+    %gamma_b = stablehlo.broadcast_in_dim %gamma, dims = [1] : (tensor<8xf32>) -> tensor<2x8x3x5xf32>
+    %xhat_map_gamma_b = stablehlo.multiply %xhat_map, %gamma_b : tensor<2x8x3x5xf32>
+    %beta_b = stablehlo.broadcast_in_dim %beta, dims = [1] : (tensor<8xf32>) -> tensor<2x8x3x5xf32>
+    %y_map = stablehlo.add %xhat_map_gamma_b, %beta_b : tensor<2x8x3x5xf32>
+    %y = stablehlo.reshape %y_map : (tensor<2x8x3x5xf32>) -> tensor<2x120xf32>
+    %dy_map = stablehlo.reshape %dy : (tensor<2x120xf32>) -> tensor<2x8x3x5xf32>
+    // dx = istd * (g - mean(g) - xhat * mean(g * xhat)), with g = gamma * dy.
+    %g = stablehlo.multiply %dy_map, %gamma_b : tensor<2x8x3x5xf32>
+    %sum_g = stablehlo.reduce(%g init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x8x3x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
+    %mean_g = stablehlo.divide %sum_g, %n : tensor<2x3x5xf32>
+    %mean_g_b = stablehlo.broadcast_in_dim %mean_g, dims = [0, 2, 3] : (tensor<2x3x5xf32>) -> tensor<2x8x3x5xf32>
+    %gc = stablehlo.subtract %g, %mean_g_b : tensor<2x8x3x5xf32>
+    %g_xhat_map = stablehlo.multiply %g, %xhat_map : tensor<2x8x3x5xf32>
+    %sum_g_xhat_map = stablehlo.reduce(%g_xhat_map init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x8x3x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
+    %projection = stablehlo.divide %sum_g_xhat_map, %n : tensor<2x3x5xf32>
+    %projection_b = stablehlo.broadcast_in_dim %projection, dims = [0, 2, 3] : (tensor<2x3x5xf32>) -> tensor<2x8x3x5xf32>
+    %dx_product = stablehlo.multiply %xhat_map, %projection_b : tensor<2x8x3x5xf32>
+    %gc_minus_dx_product = stablehlo.subtract %gc, %dx_product : tensor<2x8x3x5xf32>
+    %dx_map = stablehlo.multiply %istd_b, %gc_minus_dx_product : tensor<2x8x3x5xf32>
+    %dy_map_xhat_map = stablehlo.multiply %dy_map, %xhat_map : tensor<2x8x3x5xf32>
+    %dgamma = stablehlo.reduce(%dy_map_xhat_map init: %zero) applies stablehlo.add across dimensions = [0, 2, 3] : (tensor<2x8x3x5xf32>, tensor<f32>) -> tensor<8xf32>
+    %dbeta = stablehlo.reduce(%dy_map init: %zero) applies stablehlo.add across dimensions = [0, 2, 3] : (tensor<2x8x3x5xf32>, tensor<f32>) -> tensor<8xf32>
+    %dx = stablehlo.reshape %dx_map : (tensor<2x8x3x5xf32>) -> tensor<2x120xf32>
+    return %y, %dx, %dgamma, %dbeta : tensor<2x120xf32>, tensor<2x120xf32>, tensor<8xf32>, tensor<8xf32>
+  }
+}

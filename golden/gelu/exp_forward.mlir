@@ -1,0 +1,25 @@
+// Forward of gelu: y = x * sigmoid(2u), u = sqrt(2/pi) * (x + 0.044715 x^3): the tanh approximation of GELU.
+// stablehlo-emit gen gelu --shape 3x5 --spelling exp
+module {
+  func.func @main(
+    %x: tensor<3x5xf32> loc("x")
+  ) -> (
+    tensor<3x5xf32> {jax.result_info = "y"}
+  ) {
+    %neg_c40 = stablehlo.constant dense<-40.0> : tensor<3x5xf32>
+    %cubic = stablehlo.constant dense<0.071354814> : tensor<3x5xf32>
+    %neg_linear = stablehlo.constant dense<-1.5957692> : tensor<3x5xf32>
+    %one = stablehlo.constant dense<1.0> : tensor<3x5xf32>
+    // Below -40 the result is 0 in every type; stopping there keeps inf / inf away.
+    %x_lt_neg_c40 = stablehlo.compare LT, %x, %neg_c40 : (tensor<3x5xf32>, tensor<3x5xf32>) -> tensor<3x5xi1>
+    %floored = stablehlo.select %x_lt_neg_c40, %neg_c40, %x : tensor<3x5xi1>, tensor<3x5xf32>
+    %floored_sq = stablehlo.multiply %floored, %floored : tensor<3x5xf32>
+    %cubic_floored_sq = stablehlo.multiply %cubic, %floored_sq : tensor<3x5xf32>
+    %neg_v_difference = stablehlo.subtract %neg_linear, %cubic_floored_sq : tensor<3x5xf32>
+    %neg_v = stablehlo.multiply %floored, %neg_v_difference : tensor<3x5xf32>
+    %exp_neg_v = stablehlo.exponential %neg_v : tensor<3x5xf32>
+    %one_plus_exp_neg_v = stablehlo.add %one, %exp_neg_v : tensor<3x5xf32>
+    %y = stablehlo.divide %floored, %one_plus_exp_neg_v : tensor<3x5xf32>
+    return %y : tensor<3x5xf32>
+  }
+}

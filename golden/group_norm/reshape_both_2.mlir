@@ -1,0 +1,71 @@
+// Forward and backward of group_norm: y = gamma * (x - mean) / sqrt(var + eps) + beta, with one mean and variance per sample and group of channels.
+// stablehlo-emit gen group_norm --shape 3x5x8 --groups 2 --channels-last --direction both --spelling reshape
+module {
+  func.func @main(
+    %x: tensor<3x5x8xf32> loc("x"),
+    %gamma: tensor<8xf32> loc("gamma"),
+    %beta: tensor<8xf32> loc("beta"),
+    %dy: tensor<3x5x8xf32> loc("dy")
+  ) -> (
+    tensor<3x5x8xf32> {jax.result_info = "y"},
+    tensor<3x5x8xf32> {jax.result_info = "dx"},
+    tensor<8xf32> {jax.result_info = "dgamma"},
+    tensor<8xf32> {jax.result_info = "dbeta"}
+  ) {
+    %zero = stablehlo.constant dense<0.0> : tensor<f32>
+    %n = stablehlo.constant dense<20.0> : tensor<3x2xf32>
+    %eps = stablehlo.constant dense<1.0e-05> : tensor<3x2xf32>
+    // Split the channels into groups.
+    %x_groups = stablehlo.reshape %x : (tensor<3x5x8xf32>) -> tensor<3x5x2x4xf32>
+    %gamma_groups = stablehlo.reshape %gamma : (tensor<8xf32>) -> tensor<2x4xf32>
+    %beta_groups = stablehlo.reshape %beta : (tensor<8xf32>) -> tensor<2x4xf32>
+    // Estimate the mean from one of the slice's own elements, so that a constant slice is exact.
+    %x_groups_at_0_0 = stablehlo.slice %x_groups [0:3, 0:1, 0:2, 0:1] : (tensor<3x5x2x4xf32>) -> tensor<3x1x2x1xf32>
+    %sample = stablehlo.reshape %x_groups_at_0_0 : (tensor<3x1x2x1xf32>) -> tensor<3x2xf32>
+    %sample_b = stablehlo.broadcast_in_dim %sample, dims = [0, 2] : (tensor<3x2xf32>) -> tensor<3x5x2x4xf32>
+    %offset = stablehlo.subtract %x_groups, %sample_b : tensor<3x5x2x4xf32>
+    %sum_offset = stablehlo.reduce(%offset init: %zero) applies stablehlo.add across dimensions = [1, 3] : (tensor<3x5x2x4xf32>, tensor<f32>) -> tensor<3x2xf32>
+    %mean_offset = stablehlo.divide %sum_offset, %n : tensor<3x2xf32>
+    %pivot = stablehlo.add %sample, %mean_offset : tensor<3x2xf32>
+    // Centre again, to remove what rounding left of a large mean.
+    %pivot_b = stablehlo.broadcast_in_dim %pivot, dims = [0, 2] : (tensor<3x2xf32>) -> tensor<3x5x2x4xf32>
+    %rough = stablehlo.subtract %x_groups, %pivot_b : tensor<3x5x2x4xf32>
+    %sum_rough = stablehlo.reduce(%rough init: %zero) applies stablehlo.add across dimensions = [1, 3] : (tensor<3x5x2x4xf32>, tensor<f32>) -> tensor<3x2xf32>
+    %mean_rough = stablehlo.divide %sum_rough, %n : tensor<3x2xf32>
+    %mean_rough_b = stablehlo.broadcast_in_dim %mean_rough, dims = [0, 2] : (tensor<3x2xf32>) -> tensor<3x5x2x4xf32>
+    %xc = stablehlo.subtract %rough, %mean_rough_b : tensor<3x5x2x4xf32>
+    %xc_sq = stablehlo.multiply %xc, %xc : tensor<3x5x2x4xf32>
+    %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [1, 3] : (tensor<3x5x2x4xf32>, tensor<f32>) -> tensor<3x2xf32>
+    %var = stablehlo.divide %sum_xc_sq, %n : tensor<3x2xf32>
+    %var_plus_eps = stablehlo.add %var, %eps : tensor<3x2xf32>
+    %istd = stablehlo.rsqrt %var_plus_eps : tensor<3x2xf32>
+    %istd_b = stablehlo.broadcast_in_dim %istd, dims = [0, 2] : (tensor<3x2xf32>) -> tensor<3x5x2x4xf32>
+    %xhat_groups = stablehlo.multiply %xc, %istd_b : tensor<3x5x2x4xf32>
+    %gamma_groups_b = stablehlo.broadcast_in_dim %gamma_groups, dims = [2, 3] : (tensor<2x4xf32>) -> tensor<3x5x2x4xf32>
+    %y_product = stablehlo.multiply %xhat_groups, %gamma_groups_b : tensor<3x5x2x4xf32>
+    %beta_groups_b = stablehlo.broadcast_in_dim %beta_groups, dims = [2, 3] : (tensor<2x4xf32>) -> tensor<3x5x2x4xf32>
+    %y_groups = stablehlo.add %y_product, %beta_groups_b : tensor<3x5x2x4xf32>
+    %y = stablehlo.reshape %y_groups : (tensor<3x5x2x4xf32>) -> tensor<3x5x8xf32>
+    %dy_groups = stablehlo.reshape %dy : (tensor<3x5x8xf32>) -> tensor<3x5x2x4xf32>
+    // dx = istd * (g - mean(g) - xhat * mean(g * xhat)), with g = gamma * dy.
+    %g = stablehlo.multiply %dy_groups, %gamma_groups_b : tensor<3x5x2x4xf32>
+    %sum_g = stablehlo.reduce(%g init: %zero) applies stablehlo.add across dimensions = [1, 3] : (tensor<3x5x2x4xf32>, tensor<f32>) -> tensor<3x2xf32>
+    %mean_g = stablehlo.divide %sum_g, %n : tensor<3x2xf32>
+    %mean_g_b = stablehlo.broadcast_in_dim %mean_g, dims = [0, 2] : (tensor<3x2xf32>) -> tensor<3x5x2x4xf32>
+    %gc = stablehlo.subtract %g, %mean_g_b : tensor<3x5x2x4xf32>
+    %g_xhat_groups = stablehlo.multiply %g, %xhat_groups : tensor<3x5x2x4xf32>
+    %sum_g_xhat_groups = stablehlo.reduce(%g_xhat_groups init: %zero) applies stablehlo.add across dimensions = [1, 3] : (tensor<3x5x2x4xf32>, tensor<f32>) -> tensor<3x2xf32>
+    %projection = stablehlo.divide %sum_g_xhat_groups, %n : tensor<3x2xf32>
+    %projection_b = stablehlo.broadcast_in_dim %projection, dims = [0, 2] : (tensor<3x2xf32>) -> tensor<3x5x2x4xf32>
+    %dx_product = stablehlo.multiply %xhat_groups, %projection_b : tensor<3x5x2x4xf32>
+    %gc_minus_dx_product = stablehlo.subtract %gc, %dx_product : tensor<3x5x2x4xf32>
+    %dx_groups = stablehlo.multiply %istd_b, %gc_minus_dx_product : tensor<3x5x2x4xf32>
+    %dgamma_product = stablehlo.multiply %dy_groups, %xhat_groups : tensor<3x5x2x4xf32>
+    %dgamma_groups = stablehlo.reduce(%dgamma_product init: %zero) applies stablehlo.add across dimensions = [0, 1] : (tensor<3x5x2x4xf32>, tensor<f32>) -> tensor<2x4xf32>
+    %dbeta_groups = stablehlo.reduce(%dy_groups init: %zero) applies stablehlo.add across dimensions = [0, 1] : (tensor<3x5x2x4xf32>, tensor<f32>) -> tensor<2x4xf32>
+    %dx = stablehlo.reshape %dx_groups : (tensor<3x5x2x4xf32>) -> tensor<3x5x8xf32>
+    %dgamma = stablehlo.reshape %dgamma_groups : (tensor<2x4xf32>) -> tensor<8xf32>
+    %dbeta = stablehlo.reshape %dbeta_groups : (tensor<2x4xf32>) -> tensor<8xf32>
+    return %y, %dx, %dgamma, %dbeta : tensor<3x5x8xf32>, tensor<3x5x8xf32>, tensor<8xf32>, tensor<8xf32>
+  }
+}

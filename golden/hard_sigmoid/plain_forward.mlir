@@ -1,0 +1,18 @@
+// Forward of hard_sigmoid: y = clamp(x + 3, 0, 6) / 6.
+// stablehlo-emit gen hard_sigmoid --shape 3x5 --spelling plain
+module {
+  func.func @main(
+    %x: tensor<3x5xf32> loc("x")
+  ) -> (
+    tensor<3x5xf32> {jax.result_info = "y"}
+  ) {
+    %three = stablehlo.constant dense<3.0> : tensor<3x5xf32>
+    %zero = stablehlo.constant dense<0.0> : tensor<3x5xf32>
+    %six = stablehlo.constant dense<6.0> : tensor<3x5xf32>
+    // One clamp: a difference of two ReLUs would cancel at large x.
+    %x_plus_three = stablehlo.add %x, %three : tensor<3x5xf32>
+    %ramp = stablehlo.clamp %zero, %x_plus_three, %six : tensor<3x5xf32>
+    %y = stablehlo.divide %ramp, %six : tensor<3x5xf32>
+    return %y : tensor<3x5xf32>
+  }
+}

@@ -1,0 +1,57 @@
+// Forward and backward of instance_norm: y = gamma * (x - mean) / sqrt(var + eps) + beta, with one mean and variance per sample and channel.
+// stablehlo-emit gen instance_norm --shape 2x7x3 --affine scale --channels-last --direction both --spelling plain
+module {
+  func.func @main(
+    %x: tensor<2x7x3xf32> loc("x"),
+    %gamma: tensor<3xf32> loc("gamma"),
+    %dy: tensor<2x7x3xf32> loc("dy")
+  ) -> (
+    tensor<2x7x3xf32> {jax.result_info = "y"},
+    tensor<2x7x3xf32> {jax.result_info = "dx"},
+    tensor<3xf32> {jax.result_info = "dgamma"}
+  ) {
+    %zero = stablehlo.constant dense<0.0> : tensor<f32>
+    %n = stablehlo.constant dense<7.0> : tensor<2x3xf32>
+    %eps = stablehlo.constant dense<1.0e-05> : tensor<2x3xf32>
+    // Estimate the mean from one of the slice's own elements, so that a constant slice is exact.
+    %x_at_0 = stablehlo.slice %x [0:2, 0:1, 0:3] : (tensor<2x7x3xf32>) -> tensor<2x1x3xf32>
+    %sample = stablehlo.reshape %x_at_0 : (tensor<2x1x3xf32>) -> tensor<2x3xf32>
+    %sample_b = stablehlo.broadcast_in_dim %sample, dims = [0, 2] : (tensor<2x3xf32>) -> tensor<2x7x3xf32>
+    %offset = stablehlo.subtract %x, %sample_b : tensor<2x7x3xf32>
+    %sum_offset = stablehlo.reduce(%offset init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x7x3xf32>, tensor<f32>) -> tensor<2x3xf32>
+    %mean_offset = stablehlo.divide %sum_offset, %n : tensor<2x3xf32>
+    %pivot = stablehlo.add %sample, %mean_offset : tensor<2x3xf32>
+    // Centre again, to remove what rounding left of a large mean.
+    %pivot_b = stablehlo.broadcast_in_dim %pivot, dims = [0, 2] : (tensor<2x3xf32>) -> tensor<2x7x3xf32>
+    %rough = stablehlo.subtract %x, %pivot_b : tensor<2x7x3xf32>
+    %sum_rough = stablehlo.reduce(%rough init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x7x3xf32>, tensor<f32>) -> tensor<2x3xf32>
+    %mean_rough = stablehlo.divide %sum_rough, %n : tensor<2x3xf32>
+    %mean_rough_b = stablehlo.broadcast_in_dim %mean_rough, dims = [0, 2] : (tensor<2x3xf32>) -> tensor<2x7x3xf32>
+    %xc = stablehlo.subtract %rough, %mean_rough_b : tensor<2x7x3xf32>
+    %xc_sq = stablehlo.multiply %xc, %xc : tensor<2x7x3xf32>
+    %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x7x3xf32>, tensor<f32>) -> tensor<2x3xf32>
+    %var = stablehlo.divide %sum_xc_sq, %n : tensor<2x3xf32>
+    %var_plus_eps = stablehlo.add %var, %eps : tensor<2x3xf32>
+    %istd = stablehlo.rsqrt %var_plus_eps : tensor<2x3xf32>
+    %istd_b = stablehlo.broadcast_in_dim %istd, dims = [0, 2] : (tensor<2x3xf32>) -> tensor<2x7x3xf32>
+    %xhat = stablehlo.multiply %xc, %istd_b : tensor<2x7x3xf32>
+    %gamma_b = stablehlo.broadcast_in_dim %gamma, dims = [2] : (tensor<3xf32>) -> tensor<2x7x3xf32>
+    %y = stablehlo.multiply %xhat, %gamma_b : tensor<2x7x3xf32>
+    // dx = istd * (g - mean(g) - xhat * mean(g * xhat)), with g = gamma * dy.
+    %g = stablehlo.multiply %dy, %gamma_b : tensor<2x7x3xf32>
+    %sum_g = stablehlo.reduce(%g init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x7x3xf32>, tensor<f32>) -> tensor<2x3xf32>
+    %mean_g = stablehlo.divide %sum_g, %n : tensor<2x3xf32>
+    %mean_g_b = stablehlo.broadcast_in_dim %mean_g, dims = [0, 2] : (tensor<2x3xf32>) -> tensor<2x7x3xf32>
+    %gc = stablehlo.subtract %g, %mean_g_b : tensor<2x7x3xf32>
+    %g_xhat = stablehlo.multiply %g, %xhat : tensor<2x7x3xf32>
+    %sum_g_xhat = stablehlo.reduce(%g_xhat init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x7x3xf32>, tensor<f32>) -> tensor<2x3xf32>
+    %projection = stablehlo.divide %sum_g_xhat, %n : tensor<2x3xf32>
+    %projection_b = stablehlo.broadcast_in_dim %projection, dims = [0, 2] : (tensor<2x3xf32>) -> tensor<2x7x3xf32>
+    %xhat_projection_b = stablehlo.multiply %xhat, %projection_b : tensor<2x7x3xf32>
+    %dx_difference = stablehlo.subtract %gc, %xhat_projection_b : tensor<2x7x3xf32>
+    %dx = stablehlo.multiply %istd_b, %dx_difference : tensor<2x7x3xf32>
+    %dy_xhat = stablehlo.multiply %dy, %xhat : tensor<2x7x3xf32>
+    %dgamma = stablehlo.reduce(%dy_xhat init: %zero) applies stablehlo.add across dimensions = [0, 1] : (tensor<2x7x3xf32>, tensor<f32>) -> tensor<3xf32>
+    return %y, %dx, %dgamma : tensor<2x7x3xf32>, tensor<2x7x3xf32>, tensor<3xf32>
+  }
+}

@@ -1,0 +1,231 @@
+// Forward pass of a dinov2 model. It is deterministic: no dropout, no stochastic depth.
+// stablehlo-emit model config.json --image-size 8,8
+module {
+  func.func @main(
+    %embed.cls_token: tensor<1x1x6xf32> loc("embeddings.cls_token"),
+    %embed.position: tensor<1x10x6xf32> loc("embeddings.position_embeddings"),
+    %embed.patch.w: tensor<6x3x4x4xf32> loc("embeddings.patch_embeddings.projection.weight"),
+    %embed.patch.b: tensor<6xf32> loc("embeddings.patch_embeddings.projection.bias"),
+    %b0.norm1.w: tensor<6xf32> loc("encoder.layer.0.norm1.weight"),
+    %b0.norm1.b: tensor<6xf32> loc("encoder.layer.0.norm1.bias"),
+    %b0.attention.query.w: tensor<6x6xf32> loc("encoder.layer.0.attention.attention.query.weight"),
+    %b0.attention.query.b: tensor<6xf32> loc("encoder.layer.0.attention.attention.query.bias"),
+    %b0.attention.key.w: tensor<6x6xf32> loc("encoder.layer.0.attention.attention.key.weight"),
+    %b0.attention.key.b: tensor<6xf32> loc("encoder.layer.0.attention.attention.key.bias"),
+    %b0.attention.value.w: tensor<6x6xf32> loc("encoder.layer.0.attention.attention.value.weight"),
+    %b0.attention.value.b: tensor<6xf32> loc("encoder.layer.0.attention.attention.value.bias"),
+    %b0.attention.output.dense.w: tensor<6x6xf32> loc("encoder.layer.0.attention.output.dense.weight"),
+    %b0.attention.output.dense.b: tensor<6xf32> loc("encoder.layer.0.attention.output.dense.bias"),
+    %b0.scale1.w: tensor<6xf32> loc("encoder.layer.0.layer_scale1.lambda1"),
+    %b0.norm2.w: tensor<6xf32> loc("encoder.layer.0.norm2.weight"),
+    %b0.norm2.b: tensor<6xf32> loc("encoder.layer.0.norm2.bias"),
+    %b0.mlp.fc1.w: tensor<24x6xf32> loc("encoder.layer.0.mlp.fc1.weight"),
+    %b0.mlp.fc1.b: tensor<24xf32> loc("encoder.layer.0.mlp.fc1.bias"),
+    %b0.mlp.fc2.w: tensor<6x24xf32> loc("encoder.layer.0.mlp.fc2.weight"),
+    %b0.mlp.fc2.b: tensor<6xf32> loc("encoder.layer.0.mlp.fc2.bias"),
+    %b0.scale2.w: tensor<6xf32> loc("encoder.layer.0.layer_scale2.lambda1"),
+    %b1.norm1.w: tensor<6xf32> loc("encoder.layer.1.norm1.weight"),
+    %b1.norm1.b: tensor<6xf32> loc("encoder.layer.1.norm1.bias"),
+    %b1.attention.query.w: tensor<6x6xf32> loc("encoder.layer.1.attention.attention.query.weight"),
+    %b1.attention.query.b: tensor<6xf32> loc("encoder.layer.1.attention.attention.query.bias"),
+    %b1.attention.key.w: tensor<6x6xf32> loc("encoder.layer.1.attention.attention.key.weight"),
+    %b1.attention.key.b: tensor<6xf32> loc("encoder.layer.1.attention.attention.key.bias"),
+    %b1.attention.value.w: tensor<6x6xf32> loc("encoder.layer.1.attention.attention.value.weight"),
+    %b1.attention.value.b: tensor<6xf32> loc("encoder.layer.1.attention.attention.value.bias"),
+    %b1.attention.output.dense.w: tensor<6x6xf32> loc("encoder.layer.1.attention.output.dense.weight"),
+    %b1.attention.output.dense.b: tensor<6xf32> loc("encoder.layer.1.attention.output.dense.bias"),
+    %b1.scale1.w: tensor<6xf32> loc("encoder.layer.1.layer_scale1.lambda1"),
+    %b1.norm2.w: tensor<6xf32> loc("encoder.layer.1.norm2.weight"),
+    %b1.norm2.b: tensor<6xf32> loc("encoder.layer.1.norm2.bias"),
+    %b1.mlp.fc1.w: tensor<24x6xf32> loc("encoder.layer.1.mlp.fc1.weight"),
+    %b1.mlp.fc1.b: tensor<24xf32> loc("encoder.layer.1.mlp.fc1.bias"),
+    %b1.mlp.fc2.w: tensor<6x24xf32> loc("encoder.layer.1.mlp.fc2.weight"),
+    %b1.mlp.fc2.b: tensor<6xf32> loc("encoder.layer.1.mlp.fc2.bias"),
+    %b1.scale2.w: tensor<6xf32> loc("encoder.layer.1.layer_scale2.lambda1"),
+    %ln.w: tensor<6xf32> loc("layernorm.weight"),
+    %ln.b: tensor<6xf32> loc("layernorm.bias"),
+    %pixel_values: tensor<1x3x8x8xf32> loc("pixel_values")
+  ) -> (
+    tensor<1x5x6xf32> {jax.result_info = "last_hidden_state"}
+  ) {
+    %transposed = stablehlo.transpose %pixel_values, dims = [0, 2, 3, 1] : (tensor<1x3x8x8xf32>) -> tensor<1x8x8x3xf32>
+    // embed
+    %embed.reshaped = stablehlo.reshape %embed.cls_token : (tensor<1x1x6xf32>) -> tensor<1x6xf32>
+    %embed.reshaped_2 = stablehlo.reshape %embed.position : (tensor<1x10x6xf32>) -> tensor<10x6xf32>
+    %embed.patch = call @conv2d_1x8x8x3_to6_k4x4_s4x4_nhwc(%transposed, %embed.patch.w, %embed.patch.b) : (tensor<1x8x8x3xf32>, tensor<6x3x4x4xf32>, tensor<6xf32>) -> tensor<1x2x2x6xf32>
+    %embed.part = stablehlo.slice %embed.reshaped_2 [1:10, 0:6] : (tensor<10x6xf32>) -> tensor<9x6xf32>
+    %embed.reshaped_3 = stablehlo.reshape %embed.part : (tensor<9x6xf32>) -> tensor<3x3x6xf32>
+    %embed.transposed = stablehlo.transpose %embed.reshaped_3, dims = [2, 1, 0] : (tensor<3x3x6xf32>) -> tensor<6x3x3xf32>
+    %table = stablehlo.constant dense<[
+      [0.7734375, 0.26171875, -0.03515625],
+      [-0.03515625, 0.26171875, 0.7734375]
+    ]> : tensor<2x3xf32>
+    %embed.dense = call @dense_6x3x3_to2_no_bias(%embed.transposed, %table) : (tensor<6x3x3xf32>, tensor<2x3xf32>) -> tensor<6x3x2xf32>
+    %embed.transposed_2 = stablehlo.transpose %embed.dense, dims = [0, 2, 1] : (tensor<6x3x2xf32>) -> tensor<6x2x3xf32>
+    %embed.dense_2 = call @dense_6x2x3_to2_no_bias(%embed.transposed_2, %table) : (tensor<6x2x3xf32>, tensor<2x3xf32>) -> tensor<6x2x2xf32>
+    %embed.transposed_3 = stablehlo.transpose %embed.dense_2, dims = [1, 2, 0] : (tensor<6x2x2xf32>) -> tensor<2x2x6xf32>
+    %embed.part_2 = stablehlo.slice %embed.reshaped_2 [0:1, 0:6] : (tensor<10x6xf32>) -> tensor<1x6xf32>
+    %embed.reshaped_4 = stablehlo.reshape %embed.transposed_3 : (tensor<2x2x6xf32>) -> tensor<4x6xf32>
+    %embed.joined = stablehlo.concatenate %embed.part_2, %embed.reshaped_4, dim = 0 : (tensor<1x6xf32>, tensor<4x6xf32>) -> tensor<5x6xf32>
+    %embed.repeated = stablehlo.broadcast_in_dim %embed.reshaped, dims = [1, 2] : (tensor<1x6xf32>) -> tensor<1x1x6xf32>
+    %embed.reshaped_5 = stablehlo.reshape %embed.patch : (tensor<1x2x2x6xf32>) -> tensor<1x4x6xf32>
+    %embed.joined_2 = stablehlo.concatenate %embed.repeated, %embed.reshaped_5, dim = 1 : (tensor<1x1x6xf32>, tensor<1x4x6xf32>) -> tensor<1x5x6xf32>
+    %embed.repeated_2 = stablehlo.broadcast_in_dim %embed.joined, dims = [1, 2] : (tensor<5x6xf32>) -> tensor<1x5x6xf32>
+    %embed.sum = stablehlo.add %embed.joined_2, %embed.repeated_2 : tensor<1x5x6xf32>
+    // b0
+    %b0.norm1 = call @layer_norm_1x5x6_eps1em06(%embed.sum, %b0.norm1.w, %b0.norm1.b) : (tensor<1x5x6xf32>, tensor<6xf32>, tensor<6xf32>) -> tensor<1x5x6xf32>
+    %b0.attention.query = call @dense_1x5x6_to6(%b0.norm1, %b0.attention.query.w, %b0.attention.query.b) : (tensor<1x5x6xf32>, tensor<6x6xf32>, tensor<6xf32>) -> tensor<1x5x6xf32>
+    %b0.attention.key = call @dense_1x5x6_to6(%b0.norm1, %b0.attention.key.w, %b0.attention.key.b) : (tensor<1x5x6xf32>, tensor<6x6xf32>, tensor<6xf32>) -> tensor<1x5x6xf32>
+    %b0.attention.value = call @dense_1x5x6_to6(%b0.norm1, %b0.attention.value.w, %b0.attention.value.b) : (tensor<1x5x6xf32>, tensor<6x6xf32>, tensor<6xf32>) -> tensor<1x5x6xf32>
+    %b0.attention = call @attention_1x5x6_heads2(%b0.attention.query, %b0.attention.key, %b0.attention.value) : (tensor<1x5x6xf32>, tensor<1x5x6xf32>, tensor<1x5x6xf32>) -> tensor<1x5x6xf32>
+    %b0.attention.output.dense = call @dense_1x5x6_to6(%b0.attention, %b0.attention.output.dense.w, %b0.attention.output.dense.b) : (tensor<1x5x6xf32>, tensor<6x6xf32>, tensor<6xf32>) -> tensor<1x5x6xf32>
+    %b0.scale1 = call @layer_scale_1x5x6(%b0.attention.output.dense, %b0.scale1.w) : (tensor<1x5x6xf32>, tensor<6xf32>) -> tensor<1x5x6xf32>
+    %b0.sum = stablehlo.add %embed.sum, %b0.scale1 : tensor<1x5x6xf32>
+    %b0.norm2 = call @layer_norm_1x5x6_eps1em06(%b0.sum, %b0.norm2.w, %b0.norm2.b) : (tensor<1x5x6xf32>, tensor<6xf32>, tensor<6xf32>) -> tensor<1x5x6xf32>
+    %b0.mlp.fc1 = call @dense_1x5x6_to24(%b0.norm2, %b0.mlp.fc1.w, %b0.mlp.fc1.b) : (tensor<1x5x6xf32>, tensor<24x6xf32>, tensor<24xf32>) -> tensor<1x5x24xf32>
+    %b0.gelu_erf = call @gelu_erf_1x5x24(%b0.mlp.fc1) : (tensor<1x5x24xf32>) -> tensor<1x5x24xf32>
+    %b0.mlp.fc2 = call @dense_1x5x24_to6(%b0.gelu_erf, %b0.mlp.fc2.w, %b0.mlp.fc2.b) : (tensor<1x5x24xf32>, tensor<6x24xf32>, tensor<6xf32>) -> tensor<1x5x6xf32>
+    %b0.scale2 = call @layer_scale_1x5x6(%b0.mlp.fc2, %b0.scale2.w) : (tensor<1x5x6xf32>, tensor<6xf32>) -> tensor<1x5x6xf32>
+    %b0.sum_2 = stablehlo.add %b0.sum, %b0.scale2 : tensor<1x5x6xf32>
+    // b1
+    %b1.norm1 = call @layer_norm_1x5x6_eps1em06(%b0.sum_2, %b1.norm1.w, %b1.norm1.b) : (tensor<1x5x6xf32>, tensor<6xf32>, tensor<6xf32>) -> tensor<1x5x6xf32>
+    %b1.attention.query = call @dense_1x5x6_to6(%b1.norm1, %b1.attention.query.w, %b1.attention.query.b) : (tensor<1x5x6xf32>, tensor<6x6xf32>, tensor<6xf32>) -> tensor<1x5x6xf32>
+    %b1.attention.key = call @dense_1x5x6_to6(%b1.norm1, %b1.attention.key.w, %b1.attention.key.b) : (tensor<1x5x6xf32>, tensor<6x6xf32>, tensor<6xf32>) -> tensor<1x5x6xf32>
+    %b1.attention.value = call @dense_1x5x6_to6(%b1.norm1, %b1.attention.value.w, %b1.attention.value.b) : (tensor<1x5x6xf32>, tensor<6x6xf32>, tensor<6xf32>) -> tensor<1x5x6xf32>
+    %b1.attention = call @attention_1x5x6_heads2(%b1.attention.query, %b1.attention.key, %b1.attention.value) : (tensor<1x5x6xf32>, tensor<1x5x6xf32>, tensor<1x5x6xf32>) -> tensor<1x5x6xf32>
+    %b1.attention.output.dense = call @dense_1x5x6_to6(%b1.attention, %b1.attention.output.dense.w, %b1.attention.output.dense.b) : (tensor<1x5x6xf32>, tensor<6x6xf32>, tensor<6xf32>) -> tensor<1x5x6xf32>
+    %b1.scale1 = call @layer_scale_1x5x6(%b1.attention.output.dense, %b1.scale1.w) : (tensor<1x5x6xf32>, tensor<6xf32>) -> tensor<1x5x6xf32>
+    %b1.sum = stablehlo.add %b0.sum_2, %b1.scale1 : tensor<1x5x6xf32>
+    %b1.norm2 = call @layer_norm_1x5x6_eps1em06(%b1.sum, %b1.norm2.w, %b1.norm2.b) : (tensor<1x5x6xf32>, tensor<6xf32>, tensor<6xf32>) -> tensor<1x5x6xf32>
+    %b1.mlp.fc1 = call @dense_1x5x6_to24(%b1.norm2, %b1.mlp.fc1.w, %b1.mlp.fc1.b) : (tensor<1x5x6xf32>, tensor<24x6xf32>, tensor<24xf32>) -> tensor<1x5x24xf32>
+    %b1.gelu_erf = call @gelu_erf_1x5x24(%b1.mlp.fc1) : (tensor<1x5x24xf32>) -> tensor<1x5x24xf32>
+    %b1.mlp.fc2 = call @dense_1x5x24_to6(%b1.gelu_erf, %b1.mlp.fc2.w, %b1.mlp.fc2.b) : (tensor<1x5x24xf32>, tensor<6x24xf32>, tensor<6xf32>) -> tensor<1x5x6xf32>
+    %b1.scale2 = call @layer_scale_1x5x6(%b1.mlp.fc2, %b1.scale2.w) : (tensor<1x5x6xf32>, tensor<6xf32>) -> tensor<1x5x6xf32>
+    %b1.sum_2 = stablehlo.add %b1.sum, %b1.scale2 : tensor<1x5x6xf32>
+    // head
+    %ln = call @layer_norm_1x5x6_eps1em06(%b1.sum_2, %ln.w, %ln.b) : (tensor<1x5x6xf32>, tensor<6xf32>, tensor<6xf32>) -> tensor<1x5x6xf32>
+    return %ln : tensor<1x5x6xf32>
+  }
+
+  func.func private @conv2d_1x8x8x3_to6_k4x4_s4x4_nhwc(%x: tensor<1x8x8x3xf32>, %weight: tensor<6x3x4x4xf32>, %bias: tensor<6xf32>) -> (tensor<1x2x2x6xf32>) {
+    %product = stablehlo.convolution(%x, %weight)
+      dim_numbers = [b, 0, 1, f]x[o, i, 0, 1]->[b, 0, 1, f], window = {stride = [4, 4], pad = [[0, 0], [0, 0]]}
+      {batch_group_count = 1 : i64, feature_group_count = 1 : i64, precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]}
+      : (tensor<1x8x8x3xf32>, tensor<6x3x4x4xf32>) -> tensor<1x2x2x6xf32>
+    %bias_b = stablehlo.broadcast_in_dim %bias, dims = [3] : (tensor<6xf32>) -> tensor<1x2x2x6xf32>
+    %y = stablehlo.add %product, %bias_b : tensor<1x2x2x6xf32>
+    return %y : tensor<1x2x2x6xf32>
+  }
+
+  func.func private @dense_6x3x3_to2_no_bias(%x: tensor<6x3x3xf32>, %weight: tensor<2x3xf32>) -> (tensor<6x3x2xf32>) {
+    %y = stablehlo.dot_general %x, %weight, contracting_dims = [2] x [1], precision = [HIGHEST, HIGHEST] : (tensor<6x3x3xf32>, tensor<2x3xf32>) -> tensor<6x3x2xf32>
+    return %y : tensor<6x3x2xf32>
+  }
+
+  func.func private @dense_6x2x3_to2_no_bias(%x: tensor<6x2x3xf32>, %weight: tensor<2x3xf32>) -> (tensor<6x2x2xf32>) {
+    %y = stablehlo.dot_general %x, %weight, contracting_dims = [2] x [1], precision = [HIGHEST, HIGHEST] : (tensor<6x2x3xf32>, tensor<2x3xf32>) -> tensor<6x2x2xf32>
+    return %y : tensor<6x2x2xf32>
+  }
+
+  func.func private @layer_norm_1x5x6_eps1em06(%x: tensor<1x5x6xf32>, %gamma: tensor<6xf32>, %beta: tensor<6xf32>) -> (tensor<1x5x6xf32>) {
+    %zero = stablehlo.constant dense<0.0> : tensor<f32>
+    %n = stablehlo.constant dense<6.0> : tensor<1x5xf32>
+    %eps = stablehlo.constant dense<1.0e-06> : tensor<1x5xf32>
+    // Estimate the mean from one of the slice's own elements, so that a constant slice is exact.
+    %x_at_0 = stablehlo.slice %x [0:1, 0:5, 0:1] : (tensor<1x5x6xf32>) -> tensor<1x5x1xf32>
+    %sample = stablehlo.reshape %x_at_0 : (tensor<1x5x1xf32>) -> tensor<1x5xf32>
+    %sample_b = stablehlo.broadcast_in_dim %sample, dims = [0, 1] : (tensor<1x5xf32>) -> tensor<1x5x6xf32>
+    %offset = stablehlo.subtract %x, %sample_b : tensor<1x5x6xf32>
+    %sum_offset = stablehlo.reduce(%offset init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<1x5x6xf32>, tensor<f32>) -> tensor<1x5xf32>
+    %mean_offset = stablehlo.divide %sum_offset, %n : tensor<1x5xf32>
+    %pivot = stablehlo.add %sample, %mean_offset : tensor<1x5xf32>
+    // Centre again, to remove what rounding left of a large mean.
+    %pivot_b = stablehlo.broadcast_in_dim %pivot, dims = [0, 1] : (tensor<1x5xf32>) -> tensor<1x5x6xf32>
+    %rough = stablehlo.subtract %x, %pivot_b : tensor<1x5x6xf32>
+    %sum_rough = stablehlo.reduce(%rough init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<1x5x6xf32>, tensor<f32>) -> tensor<1x5xf32>
+    %mean_rough = stablehlo.divide %sum_rough, %n : tensor<1x5xf32>
+    %mean_rough_b = stablehlo.broadcast_in_dim %mean_rough, dims = [0, 1] : (tensor<1x5xf32>) -> tensor<1x5x6xf32>
+    %xc = stablehlo.subtract %rough, %mean_rough_b : tensor<1x5x6xf32>
+    %xc_sq = stablehlo.multiply %xc, %xc : tensor<1x5x6xf32>
+    %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<1x5x6xf32>, tensor<f32>) -> tensor<1x5xf32>
+    %var = stablehlo.divide %sum_xc_sq, %n : tensor<1x5xf32>
+    %var_plus_eps = stablehlo.add %var, %eps : tensor<1x5xf32>
+    %istd = stablehlo.rsqrt %var_plus_eps : tensor<1x5xf32>
+    %istd_b = stablehlo.broadcast_in_dim %istd, dims = [0, 1] : (tensor<1x5xf32>) -> tensor<1x5x6xf32>
+    %xhat = stablehlo.multiply %xc, %istd_b : tensor<1x5x6xf32>
+    %gamma_b = stablehlo.broadcast_in_dim %gamma, dims = [2] : (tensor<6xf32>) -> tensor<1x5x6xf32>
+    %xhat_gamma_b = stablehlo.multiply %xhat, %gamma_b : tensor<1x5x6xf32>
+    %beta_b = stablehlo.broadcast_in_dim %beta, dims = [2] : (tensor<6xf32>) -> tensor<1x5x6xf32>
+    %y = stablehlo.add %xhat_gamma_b, %beta_b : tensor<1x5x6xf32>
+    return %y : tensor<1x5x6xf32>
+  }
+
+  func.func private @dense_1x5x6_to6(%x: tensor<1x5x6xf32>, %weight: tensor<6x6xf32>, %bias: tensor<6xf32>) -> (tensor<1x5x6xf32>) {
+    %product = stablehlo.dot_general %x, %weight, contracting_dims = [2] x [1], precision = [HIGHEST, HIGHEST] : (tensor<1x5x6xf32>, tensor<6x6xf32>) -> tensor<1x5x6xf32>
+    %bias_b = stablehlo.broadcast_in_dim %bias, dims = [2] : (tensor<6xf32>) -> tensor<1x5x6xf32>
+    %y = stablehlo.add %product, %bias_b : tensor<1x5x6xf32>
+    return %y : tensor<1x5x6xf32>
+  }
+
+  func.func private @attention_1x5x6_heads2(%q: tensor<1x5x6xf32>, %k: tensor<1x5x6xf32>, %v: tensor<1x5x6xf32>) -> (tensor<1x5x6xf32>) {
+    %scale = stablehlo.constant dense<0.57735026> : tensor<1x2x5x5xf32>
+    %neg_inf = stablehlo.constant dense<0xFF800000> : tensor<f32>
+    %zero = stablehlo.constant dense<0.0> : tensor<f32>
+    %q_4d = stablehlo.reshape %q : (tensor<1x5x6xf32>) -> tensor<1x5x2x3xf32>
+    %q_heads = stablehlo.transpose %q_4d, dims = [0, 2, 1, 3] : (tensor<1x5x2x3xf32>) -> tensor<1x2x5x3xf32>
+    %k_4d = stablehlo.reshape %k : (tensor<1x5x6xf32>) -> tensor<1x5x2x3xf32>
+    %k_heads = stablehlo.transpose %k_4d, dims = [0, 2, 1, 3] : (tensor<1x5x2x3xf32>) -> tensor<1x2x5x3xf32>
+    %v_4d = stablehlo.reshape %v : (tensor<1x5x6xf32>) -> tensor<1x5x2x3xf32>
+    %v_heads = stablehlo.transpose %v_4d, dims = [0, 2, 1, 3] : (tensor<1x5x2x3xf32>) -> tensor<1x2x5x3xf32>
+    %q_heads_dot_k_heads = stablehlo.dot_general %q_heads, %k_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [3], precision = [HIGHEST, HIGHEST] : (tensor<1x2x5x3xf32>, tensor<1x2x5x3xf32>) -> tensor<1x2x5x5xf32>
+    %scores = stablehlo.multiply %q_heads_dot_k_heads, %scale : tensor<1x2x5x5xf32>
+    // Softmax over the keys, shifted so that exp cannot overflow.
+    %max_scores = stablehlo.reduce(%scores init: %neg_inf) applies stablehlo.maximum across dimensions = [3] : (tensor<1x2x5x5xf32>, tensor<f32>) -> tensor<1x2x5xf32>
+    %max_scores_b = stablehlo.broadcast_in_dim %max_scores, dims = [0, 1, 2] : (tensor<1x2x5xf32>) -> tensor<1x2x5x5xf32>
+    %shifted = stablehlo.subtract %scores, %max_scores_b : tensor<1x2x5x5xf32>
+    %e = stablehlo.exponential %shifted : tensor<1x2x5x5xf32>
+    %sum_e = stablehlo.reduce(%e init: %zero) applies stablehlo.add across dimensions = [3] : (tensor<1x2x5x5xf32>, tensor<f32>) -> tensor<1x2x5xf32>
+    %sum_e_b = stablehlo.broadcast_in_dim %sum_e, dims = [0, 1, 2] : (tensor<1x2x5xf32>) -> tensor<1x2x5x5xf32>
+    %probabilities = stablehlo.divide %e, %sum_e_b : tensor<1x2x5x5xf32>
+    %y_heads = stablehlo.dot_general %probabilities, %v_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [2], precision = [HIGHEST, HIGHEST] : (tensor<1x2x5x5xf32>, tensor<1x2x5x3xf32>) -> tensor<1x2x5x3xf32>
+    %y_heads_t = stablehlo.transpose %y_heads, dims = [0, 2, 1, 3] : (tensor<1x2x5x3xf32>) -> tensor<1x5x2x3xf32>
+    %y = stablehlo.reshape %y_heads_t : (tensor<1x5x2x3xf32>) -> tensor<1x5x6xf32>
+    return %y : tensor<1x5x6xf32>
+  }
+
+  func.func private @layer_scale_1x5x6(%x: tensor<1x5x6xf32>, %gamma: tensor<6xf32>) -> (tensor<1x5x6xf32>) {
+    %gamma_b = stablehlo.broadcast_in_dim %gamma, dims = [2] : (tensor<6xf32>) -> tensor<1x5x6xf32>
+    %y = stablehlo.multiply %x, %gamma_b : tensor<1x5x6xf32>
+    return %y : tensor<1x5x6xf32>
+  }
+
+  func.func private @dense_1x5x6_to24(%x: tensor<1x5x6xf32>, %weight: tensor<24x6xf32>, %bias: tensor<24xf32>) -> (tensor<1x5x24xf32>) {
+    %product = stablehlo.dot_general %x, %weight, contracting_dims = [2] x [1], precision = [HIGHEST, HIGHEST] : (tensor<1x5x6xf32>, tensor<24x6xf32>) -> tensor<1x5x24xf32>
+    %bias_b = stablehlo.broadcast_in_dim %bias, dims = [2] : (tensor<24xf32>) -> tensor<1x5x24xf32>
+    %y = stablehlo.add %product, %bias_b : tensor<1x5x24xf32>
+    return %y : tensor<1x5x24xf32>
+  }
+
+  func.func private @gelu_erf_1x5x24(%x: tensor<1x5x24xf32>) -> (tensor<1x5x24xf32>) {
+    %neg_c40 = stablehlo.constant dense<-40.0> : tensor<1x5x24xf32>
+    %c40 = stablehlo.constant dense<40.0> : tensor<1x5x24xf32>
+    %neg_sqrt_half = stablehlo.constant dense<-0.70710677> : tensor<1x5x24xf32>
+    %half = stablehlo.constant dense<0.5> : tensor<1x5x24xf32>
+    // Past 40 Phi is exactly 0 or 1 in every type; clamping there keeps inf * 0 away.
+    %z = stablehlo.clamp %neg_c40, %x, %c40 : tensor<1x5x24xf32>
+    // erfc keeps the negative tail, which 1 + erf cancels away.
+    %neg_sqrt_half_z = stablehlo.multiply %neg_sqrt_half, %z : tensor<1x5x24xf32>
+    %erfc_neg_sqrt_half_z = chlo.erfc %neg_sqrt_half_z : tensor<1x5x24xf32> -> tensor<1x5x24xf32>
+    %cdf = stablehlo.multiply %half, %erfc_neg_sqrt_half_z : tensor<1x5x24xf32>
+    %x_floored = stablehlo.maximum %x, %neg_c40 : tensor<1x5x24xf32>
+    %y = stablehlo.multiply %x_floored, %cdf : tensor<1x5x24xf32>
+    return %y : tensor<1x5x24xf32>
+  }
+
+  func.func private @dense_1x5x24_to6(%x: tensor<1x5x24xf32>, %weight: tensor<6x24xf32>, %bias: tensor<6xf32>) -> (tensor<1x5x6xf32>) {
+    %product = stablehlo.dot_general %x, %weight, contracting_dims = [2] x [1], precision = [HIGHEST, HIGHEST] : (tensor<1x5x24xf32>, tensor<6x24xf32>) -> tensor<1x5x6xf32>
+    %bias_b = stablehlo.broadcast_in_dim %bias, dims = [2] : (tensor<6xf32>) -> tensor<1x5x6xf32>
+    %y = stablehlo.add %product, %bias_b : tensor<1x5x6xf32>
+    return %y : tensor<1x5x6xf32>
+  }
+}

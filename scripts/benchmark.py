@@ -1,0 +1,44 @@
+"""Times our text beside JAX and PyTorch, and prints Markdown tables. docs/performance.md gives the method."""
+
+import argparse
+import importlib.util
+import os
+from pathlib import Path
+
+import jax
+from benchmarks import layers, networks, rendering, tables
+from benchmarks.frameworks import Torch
+
+PARTS = ("rendering", "layers", "networks")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=PARTS, action="append", help="may be repeated; by default, all")
+    parser.add_argument("--rounds", type=int, default=31, help="for a layer; slower work takes a share of them")
+    parser.add_argument("--device", default="cpu", help="on another platform, only the generic target runs")
+    parser.add_argument("--plot", type=Path, help="a .png file")
+    args = parser.parse_args()
+    parts = args.only or PARTS
+    torch = Torch() if args.device == "cpu" and importlib.util.find_spec("torch") else None
+    peer = f"PyTorch {torch.torch.__version__}" if torch else "no PyTorch"
+    print(
+        f"jaxlib {jax.lib.__version__} on {jax.devices(args.device)[0].device_kind}, {os.cpu_count()} cores, {peer}\n"
+    )
+    if "rendering" in parts:
+        print(tables.rendering(list(rendering.races(args.rounds))), end="\n\n")
+        print(tables.markdown(list(rendering.sizes()), ("Size", "Measured")), end="\n\n", flush=True)
+    races = [
+        race
+        for name, part in (("layers", layers.races), ("networks", networks.races))
+        if name in parts
+        for race in part(args.rounds, args.device, torch)
+    ]
+    if races:
+        print(tables.speeds(races), tables.summary(races), tables.costs(races), sep="\n\n")
+        if args.plot:
+            tables.plot(races, args.plot)
+
+
+if __name__ == "__main__":
+    main()

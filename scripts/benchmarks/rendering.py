@@ -1,0 +1,86 @@
+"""Races making the text against having JAX lower the same pass."""
+
+import itertools
+import subprocess
+import sys
+import time
+import tracemalloc
+from collections.abc import Iterator
+from typing import Any
+
+import jax
+import numpy as np
+
+import emit
+from benchmarks.frameworks import Jax
+from benchmarks.networks import inputs_for, jax_gradient
+from benchmarks.timing import Contestant, Race, race
+
+_GEN = "from emit.cli import main; main('gen layer_norm --shape 8x197x768 --direction backward'.split())"
+_EXPORT = """
+import jax
+def f(x, gamma, beta):
+    xc = x - x.mean(-1, keepdims=True)
+    return xc * jax.lax.rsqrt((xc * xc).mean(-1, keepdims=True) + 1e-5) * gamma + beta
+x, p = jax.ShapeDtypeStruct((8, 197, 768), "float32"), jax.ShapeDtypeStruct((768,), "float32")
+print(jax.jit(lambda x, g, b, dy: jax.vjp(f, x, g, b)[1](dy)).lower(x, p, p, x).as_text())
+"""
+# Not getrusage, whose peak a child inherits from this much larger process.
+_PEAK = "\nprint(next(line.split()[1] for line in open('/proc/self/status') if line.startswith('VmHWM')))"
+
+
+def races(rounds: int) -> Iterator[Race]:
+    sizes = itertools.count(700)  # A new shape every time, so that no cache answers.
+
+    def lower_norm() -> str:
+        width = next(sizes)
+        x, p = (jax.ShapeDtypeStruct(shape, np.float32) for shape in ((8, 197, width), (width,)))
+        backward = jax.jit(lambda *a: jax.vjp(Jax(False).norm, *a[:3])[1](a[3]))
+        return str(backward.lower(x, p, p, x).as_text())
+
+    ours = Contestant(lambda: emit.generate("layer_norm", (8, 197, next(sizes)), direction="backward"))
+    yield race("warm generate, LayerNorm backward", {"ours": ours, "jax": Contestant(lower_norm)}, rounds)
+
+    cold = {"ours": Contestant(lambda: _python(_GEN)), "jax": Contestant(lambda: _python(_EXPORT))}
+    yield race("cold gen, LayerNorm backward", cold, max(rounds // 3, 1))
+
+    weights, batches = inputs_for("convnext-tiny")[0], itertools.count(2)
+
+    def lower_network() -> str:
+        batch = next(batches)
+        data = (
+            jax.ShapeDtypeStruct((batch, 3, 224, 224), np.float32),
+            jax.ShapeDtypeStruct((batch,), np.int32),
+        )
+        gradient = jax.jit(jax_gradient("convnext-tiny", Jax(False), list(weights)))
+        return str(gradient.lower(list(weights.values()), *data).as_text())
+
+    ours = Contestant(lambda: emit.model("convnext-tiny", batch=next(batches), step="grad"))
+    yield race("ConvNeXt-T gradient", {"ours": ours, "jax": Contestant(lower_network)}, max(rounds // 3, 1))
+
+
+def _python(code: str) -> str:
+    return subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout
+
+
+def sizes() -> Iterator[tuple[str, Any]]:
+    if sys.platform == "linux":
+        for name, code in (("cold gen", _GEN), ("the JAX script", _EXPORT)):
+            yield f"Peak memory of {name}", f"{int(_python(code + _PEAK).split()[-1]) / 1e3:.0f} MB"
+    yield (
+        "ConvNeXt-T AdamW step, batch 4",
+        f"{len(emit.model('convnext-tiny', batch=4, step='train').text) / 1e3:.0f} KB",
+    )
+    for depth in (12, 60, 120):
+        config = {"model_type": "vit", "num_hidden_layers": depth, "num_labels": 1000}
+        seconds = []
+        for _ in range(7):
+            start = time.perf_counter()
+            text = emit.model(config, batch=4, step="grad").text
+            seconds.append(time.perf_counter() - start)
+        tracemalloc.start()
+        emit.model(config, batch=4, step="grad")
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        figures = f"{np.median(seconds) * 1e3:.0f} ms, {peak / 1e6:.1f} MB allocated, {len(text) / 1e3:.0f} KB"
+        yield f"ViT-B gradient, {depth} layers", figures

@@ -1,0 +1,97 @@
+"""Times contestants against each other, interleaved, so that a noisy machine slows them all alike."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from emit import Module
+from emit.backends import mlir, pjrt
+
+
+@dataclass
+class Contestant:
+    run: Callable[[], Any]  # Returns when the work is done.
+    compile_seconds: float | None = None
+    temporary_bytes: int | None = None
+
+
+class Ratio(NamedTuple):
+    """How many times faster: the median over the rounds, and the quartiles."""
+
+    median: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.median:.2f} ({self.low:.2f}–{self.high:.2f})"
+
+
+@dataclass
+class Race:
+    work: str
+    contestants: Mapping[str, Contestant]
+    seconds: Mapping[str, list[float]]
+
+    def median(self, name: str) -> float:
+        return float(np.median(self.seconds[name]))
+
+    def fastest(self, prefix: str) -> str:
+        return min((name for name in self.seconds if name.startswith(prefix)), key=self.median)
+
+    def speedup(self, name: str, over: str) -> Ratio:
+        ratios = np.divide(self.seconds[over], self.seconds[name])
+        return Ratio(*map(float, np.quantile(ratios, (0.5, 0.25, 0.75))))
+
+
+def race(work: str, contestants: Mapping[str, Contestant], rounds: int, warm: bool = True) -> Race:
+    """With `warm`, each timed call follows an untimed one, which pays for the last contestant's caches."""
+    names = list(contestants)
+    seconds: dict[str, list[float]] = {name: [] for name in names}
+    for turn in range(rounds):
+        for name in names[turn % len(names) :] + names[: turn % len(names)]:
+            if warm:
+                contestants[name].run()
+            start = time.perf_counter()
+            contestants[name].run()
+            seconds[name].append(time.perf_counter() - start)
+    return Race(work, contestants, seconds)
+
+
+def from_module(module: Module, inputs: Mapping[str, Any], device: str) -> Contestant:
+    start = time.perf_counter()
+    executable, devices = pjrt.compile_module(mlir.parse(module.text), device)
+    elapsed = time.perf_counter() - start
+    arguments = jax.device_put([inputs[spec.name] for spec in module.inputs], devices[0])
+    temporary = executable.get_compiled_memory_stats().temp_size_in_bytes
+    return Contestant(lambda: jax.block_until_ready(executable.execute(arguments)), elapsed, temporary)
+
+
+def from_jax(function: Callable[..., Any], inputs: Sequence[Any], device: str) -> Contestant:
+    arguments = jax.device_put(list(inputs), jax.devices(device)[0])
+    with jax.default_matmul_precision("highest"):  # As ours are. It changes nothing on a CPU.
+        lowered = jax.jit(function).lower(*arguments)
+    start = time.perf_counter()
+    compiled = lowered.compile()
+    elapsed = time.perf_counter() - start
+    temporary = compiled.memory_analysis().temp_size_in_bytes
+    return Contestant(lambda: jax.block_until_ready(compiled(*arguments)), elapsed, temporary)
+
+
+def require_agreement(work: str, contestants: Mapping[str, Contestant], tolerance: float = 1e-3) -> None:
+    """Every contestant but the limit must compute what the first does, before any is timed."""
+    results = {
+        name: [np.asarray(leaf) for leaf in jax.tree.leaves(contestant.run())]
+        for name, contestant in contestants.items()
+        if name != "limit"
+    }
+    first = next(iter(results.values()))
+    # A gradient that is zero in exact arithmetic is only noise, so it is judged by the others' size.
+    floor = 1e-3 * float(np.median([np.abs(want).max() for want in first]))
+    for name, arrays in results.items():
+        for got, want in zip(arrays, first, strict=True):
+            if not np.abs(got - want).max() <= tolerance * max(np.abs(want).max(), floor):
+                raise SystemExit(f"{work}: {name} gives different results")

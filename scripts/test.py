@@ -1,0 +1,49 @@
+"""Sets up .venv, then runs ruff, mypy and the tests. It needs only Python 3.11+ and pip."""
+
+import argparse
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+ENVIRONMENT = ROOT / ".venv"
+PYTHON = ENVIRONMENT / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+
+
+def run(*words: str) -> None:
+    print("$ python -m", *words, flush=True)
+    if status := subprocess.run([PYTHON, "-m", *words], cwd=ROOT, check=False).returncode:
+        raise SystemExit(status)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other arguments go to pytest.")
+    parser.add_argument("--peers", action="store_true", help="also compare with PyTorch and real checkpoints")
+    args, for_pytest = parser.parse_known_args()
+    if not PYTHON.exists():
+        venv.create(ENVIRONMENT, with_pip=True)
+    run(
+        "pip",
+        "install",
+        "--quiet",
+        "--no-compile",
+        "--editable",
+        ".[test,peers]" if args.peers else ".[test]",
+    )
+    run("ruff", "check")
+    run("ruff", "format", "--check")
+    run("mypy")
+    run(
+        "pytest",
+        "-q",
+        "--numprocesses=auto",
+        "--maxprocesses=8",
+        "--dist=worksteal",
+        *["--peers"] * args.peers,
+        *for_pytest,
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""Writes docs/ops.md from the op records. A test fails if that page is out of date."""
+
+from pathlib import Path
+
+from tabulate import tabulate
+
+from emit import files
+from emit.catalogue import describe
+from emit.ops.record import Op
+from emit.ops.registry import BUILT_IN
+
+PAGE = Path(__file__).parent.parent / "docs" / "ops.md"
+
+_OPENING = """\
+# Ops
+
+<!-- scripts/write_op_reference.py writes this page from the op records. -->
+
+`--shape` is the shape of the first input. Every op also takes the [common options](cli.md#options-of-every-op).
+In Python and in manifests an option is spelled with `_` for `-`. Norms and activations take dynamic sizes, and
+so do the layers apart from `conv2d` and `attention`. Weights are laid out as PyTorch stores them.
+
+With no `--spelling`, a target takes the first spelling marked for it that suits the shape, and otherwise the
+first that applies.
+"""
+_FAMILIES = {"norm": "Norms", "activation": "Activations", "layer": "Layers"}
+
+
+def _code(names: list[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def _section(op: Op) -> list[str]:
+    facts = describe(op)
+    signature = f"Inputs {_code(facts['inputs'])}. Gradients {_code(facts['gradients'])}."
+    signature += f" Residuals {_code(facts['residuals'])}." * bool(op.residuals)
+    signature += f" Also called {_code(facts['aliases'])}." * bool(op.aliases)
+    parts = [f"### {op.name}", f"`{op.summary}`", signature]
+    if op.options:
+        rows = [(f"`{each['flag']}`", each["default"], each["help"]) for each in facts["options"]]
+        parts.append(tabulate(rows, ("Option", "Default", "Meaning"), "github", disable_numparse=True))
+    if len(op.spellings) > 1:
+        forms = [(f"`{s['name']}`", s["summary"], s["needs"], _code(s["targets"])) for s in facts["spellings"]]
+        parts.append(tabulate(forms, ("Spelling", "What it is", "Needs", "Marked for"), "github"))
+    return parts
+
+
+def page() -> str:
+    parts = [_OPENING.rstrip()]
+    for family, title in _FAMILIES.items():
+        parts += [f"## {title}", *(part for op in BUILT_IN if op.family == family for part in _section(op))]
+    return "\n\n".join(parts) + "\n"
+
+
+if __name__ == "__main__":
+    files.write(PAGE, page())

@@ -1,0 +1,154 @@
+import json
+import sys
+
+import jax
+import numpy as np
+import pytest
+import safetensors.numpy
+from support import assert_close, assert_refused, random_inputs
+
+import emit
+from emit.backends import iree_cpu
+
+UNNAMED = """
+func.func @sum(%a: tensor<2xi64>, %b: tensor<2xi64>) -> tensor<2xi64> {
+  %c = stablehlo.subtract %a, %b : tensor<2xi64>
+  return %c : tensor<2xi64>
+}"""
+
+
+@pytest.fixture
+def inputs(tmp_path):
+    module = emit.generate("layer_norm", "2x3")
+    module.write(tmp_path / "ln.mlir")
+    return random_inputs(module)
+
+
+@pytest.mark.parametrize("dtype", ["f32", "bf16", "f64"])
+def test_inputs_bind_by_name_across_formats(dtype, cli, tmp_path):
+    module = emit.generate("layer_norm", "2x3", dtype=dtype, direction="backward")
+    module.write(tmp_path / "ln.mlir")
+    inputs = random_inputs(module)
+    np.save("x.npy", np.asfortranarray(inputs["x"]))
+    np.save("upstream.npy", inputs["dy"])
+    np.savez("a.npz", beta=inputs["beta"], spare=np.ones(1))
+    safetensors.numpy.save_file({"gamma": inputs["gamma"]}, "b.safetensors")
+    line = "run ln.mlir --inputs a.npz b.safetensors --inputs x.npy --inputs dy=upstream.npy -o"
+    assert cli(line, "out.npz") == cli(line, "out.safetensors") == (0, "", "")
+    for name, want in emit.run(module, inputs).items():
+        assert want.dtype == inputs["x"].dtype
+        assert np.load("out.npz")[name].tobytes() == want.tobytes()
+        assert safetensors.numpy.load_file("out.safetensors")[name].tobytes() == want.tobytes()
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda a: a | {"x": a["x"].T}, ["'x' must have shape 2x3, and has 3x2"]),
+        (lambda a: a | {"x": a["x"].view(np.int32)}, ["'x' must be f32, and is i32"]),
+        (lambda a: a | {"beta": a["beta"].astype(float)}, ["'beta' must be f32, and is f64"]),
+        (lambda a: {"x": a["x"], "weight": a["gamma"], "beta": a["beta"]}, ["missing input 'gamma'", "'weight'"]),
+        (lambda a: a | {"x": np.array([{}], dtype=object)}, ["pickled"]),
+    ],
+)
+def test_wrong_inputs_are_refused_before_running(change, words, inputs, cli, tmp_path):
+    np.savez("in.npz", **change(inputs))
+    (tmp_path / "out.npz").write_text("kept")
+    assert_refused(cli("run ln.mlir --inputs in.npz -o out.npz"), *words)
+    assert (tmp_path / "out.npz").read_text() == "kept"
+
+
+@pytest.mark.parametrize("name", ["a.npy", "a.npz", "a.safetensors", "a.csv"])
+@pytest.mark.parametrize("content", [b"", b"PK\x03\x04 cut short", b"\x93NUMPY\x01\x00\x10\x00{'descr'"])
+def test_damaged_tensor_files_are_named(name, content, inputs, cli, tmp_path):
+    (tmp_path / name).write_bytes(content)
+    assert_refused(cli("run ln.mlir --inputs", name), name)
+
+
+def test_an_input_given_twice_is_refused(inputs, cli):
+    np.savez("a.npz", **inputs)
+    np.save("x.npy", inputs["x"])
+    assert_refused(cli("run ln.mlir --inputs a.npz x.npy"), "'x' is given twice")
+
+
+def test_big_endian_arrays_give_the_same(inputs):
+    module = emit.generate("layer_norm", "2x3")
+    assert (
+        emit.run(module, inputs)["y"] == emit.run(module, {n: a.astype(">f4") for n, a in inputs.items()})["y"]
+    ).all()
+
+
+def test_any_module_runs_with_its_inputs_in_order(cli, tmp_path):
+    (tmp_path / "m.mlir").write_text(UNNAMED)
+    np.save("z.npy", np.array([5, 2**40]))
+    np.save("a.npy", np.array([1, 1]))
+    (result,) = json.loads(cli("run m.mlir --inputs z.npy a.npy --json").out)
+    assert (result["name"], result["values"]) == ("result0", [4, 2**40 - 1])
+
+
+@pytest.mark.parametrize("locations", [False, True])
+def test_malformed_mlir_gives_its_line(locations, cli, tmp_path):
+    lines = emit.generate("gelu", "2x3", locations=locations).text.split("\n")
+    number = next(i for i, line in enumerate(lines) if "logistic" in line)
+    lines[number] = lines[number].replace("logistic", "not" if locations else "logistik")
+    (tmp_path / "bad.mlir").write_text("\n".join(lines))
+    assert_refused(cli("run bad.mlir"), f"bad.mlir, line {number + 1}", *["ops/gelu.j2"] * locations)
+
+
+def test_a_shape_too_large_to_run_is_refused(cli):
+    assert cli("gen gelu --shape 1000000x1000000 -o big.mlir").status == 0
+    for line in ("check gelu --shape 1000000x1000000", "run big.mlir", "case gelu --shape 1000000x1000000 -o c"):
+        assert_refused(cli(line), "GB of memory")
+
+
+def test_an_unknown_device_lists_the_installed(cli):
+    assert_refused(cli("check relu --shape 2 --device npu"), "'npu'", "cpu")
+
+
+def test_f64_leaves_the_global_config_alone():
+    assert emit.run(emit.generate("relu", 1, dtype="f64"), [np.array([1 + 1e-12])])["y"] == 1 + 1e-12
+    assert not jax.config.jax_enable_x64
+
+
+@pytest.mark.parametrize("backend", ["pjrt", "iree"])
+def test_dynamic_sizes_that_disagree_are_refused(backend):
+    module = emit.generate("layer_scale", "B,D")
+    for source, message in ((module, "with D = 3"), (module.text, "do not fit")):
+        with pytest.raises(emit.EmitError, match=message):
+            emit.run(source, [np.ones((2, 3), np.float32), np.ones(4, np.float32)], backend=backend)
+
+
+def test_iree_compiles_a_dynamic_batch_once(monkeypatch):
+    compiled, compile_module = [], iree_cpu.compile_module
+    monkeypatch.setattr(iree_cpu, "compile_module", lambda m: compiled.append(str(m)) or compile_module(m))
+    executable = emit.Executable(emit.generate("channel_layer_norm", "?x4x3x5"), "iree")
+    for batch in (1, 6):
+        static = emit.generate("channel_layer_norm", (batch, 4, 3, 5))
+        inputs = random_inputs(static)
+        assert_close(executable(inputs)["y"], emit.run(static, inputs)["y"], 1e-5)
+    assert [("?x4x3x5" in text) for text in compiled] == [True]
+
+
+def test_what_iree_cannot_do_is_reported(cli):
+    assert_refused(cli("check tanh --shape 4 --dtype f64 --backend iree"), "IREE cannot compile")
+
+
+def test_the_interpreter_cannot_abort_this_process():
+    call = "stablehlo.custom_call @nowhere(%a, %b) : (tensor<2xi64>, tensor<2xi64>) -> tensor<2xi64>"
+    arrays = [np.array([3, 4]), np.array([1, 1])]
+    with pytest.raises(emit.UnsupportedError, match="interpreter cannot run"):
+        emit.run(UNNAMED.replace("stablehlo.subtract %a, %b : tensor<2xi64>", call), arrays, backend="interpreter")
+    assert emit.run(UNNAMED, arrays, backend="interpreter")["result0"].tolist() == [2, 3]
+
+
+@pytest.mark.parametrize(
+    ("module", "line", "extra"),
+    [
+        ("iree.compiler", "check relu --shape 2 --backend iree", "iree"),
+        ("matplotlib", "sweep relu --plot p.png", "plot"),
+        ("huggingface_hub", "model google/vit-base-patch16-224", "hub"),
+    ],
+)
+def test_a_missing_extra_says_how_to_install_it(module, line, extra, cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, module, None)
+    assert_refused(cli(line), f'pip install ".[{extra}]"')

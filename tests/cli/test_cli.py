@@ -1,0 +1,84 @@
+import json
+import os
+
+import pytest
+from support import assert_refused
+
+import emit
+from emit.ops.registry import BUILT_IN
+
+
+def test_gen_prints_the_text_and_nothing_else(cli):
+    want = emit.generate("layer_norm", "2x3x4", axes=(-2, -1), eps=1e-6, dtype="bf16", direction="backward").text
+    assert cli("gen layer_norm --shape 2x3x4 --axes -2,-1 --eps 1e-6 --dtype BFloat16 --direction backward") == (
+        0,
+        want,
+        "",
+    )
+
+
+def test_gen_replaces_a_file_only_when_it_differs(cli, tmp_path):
+    path = tmp_path / "deep" / "a.mlir"
+    assert cli("gen gelu --shape 4 -o deep/a.mlir") == (0, "", "")
+    path.chmod(0o640)
+    os.utime(path, (1, 1))
+    cli("gen gelu --shape 4 -o deep/a.mlir")
+    assert path.stat().st_mtime == 1
+    cli("gen gelu --shape 5 -o deep/a.mlir")
+    assert (path.read_text(), path.stat().st_mode & 0o777) == (emit.generate("gelu", 5).text, 0o640)
+    assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("line", "word"),
+    [
+        ("gen layernorm --shape 4", "did you mean 'layer_norm'"),
+        ("gen gelu --shape 4 --groups 2", "gelu has no option 'groups'"),
+        ("gen gelu --shape 4 --dytpe f16", "did you mean '--dtype'"),
+        ("gen gelu", "needs a shape"),
+        ("gen gelu --shape 4 5", "quotes"),
+        ("gen gelu --shape -4x2", "bad shape"),
+        ("gen layer_norm --shape 4 --eps -1e-5", "positive"),
+        ("gen gelu --shape 4 --plugin nowhere.py", "nowhere.py"),
+        ("generate gelu", "unknown command"),
+    ],
+)
+def test_bad_input_leaves_the_output_alone(line, word, cli, tmp_path):
+    (tmp_path / "a.mlir").write_text("kept")
+    assert_refused(cli(line, "-o", "a.mlir"), word)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["kept"]
+
+
+@pytest.mark.parametrize(
+    ("line", "word"),
+    [
+        ("gen gelu --shape 4 -o .", "cannot write"),
+        ("check gelu --shape 4 --file none.mlir", "cannot read"),
+        ("check gelu --shape 4 --batch 2", "'batch'"),
+        ("check gelu --shape 4 --seed -1", "seed"),
+        ("check gelu --shape 4 --backend xla", "unknown backend"),
+        ("check gelo --shape 4", "did you mean 'gelu'"),
+        ("check vit-tiny --shape 4", "'shape'"),
+        ("golden check nowhere", "manifest.toml"),
+        ("prove", "--all"),
+        ("prove --forward f.mlir", "--backward"),
+        ("", "name a command"),
+    ],
+)
+def test_other_bad_input(line, word, cli):
+    assert_refused(cli(line), word)
+
+
+def test_list(cli):
+    assert [op["name"] for op in json.loads(cli("list --json").out)] == [op.name for op in BUILT_IN]
+    assert all(word in cli("list").out for word in ("channel_layer_norm", "--flat", "transpose", "silu"))
+    assert "added to the variance" in cli("list layer_norm").out
+
+
+@pytest.mark.parametrize(
+    "command", ["list", "gen", "model", "build", "check", "run", "sweep", "prove", "golden", "case"]
+)
+def test_help(command, cli, capsys):
+    with pytest.raises(SystemExit) as stop:
+        cli(f"{command} --help")
+    assert (stop.value.code, "--plugin" in capsys.readouterr().out) == (0, True)

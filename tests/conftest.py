@@ -1,0 +1,44 @@
+import os
+from collections import namedtuple
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from emit.cli import main
+from emit.ops import registry
+
+# Before JAX starts, for the data-parallel tests. Child processes that must not have it remove it.
+os.environ["JAX_NUM_CPU_DEVICES"] = "2"
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+Outcome = namedtuple("Outcome", "status out err")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--peers", action="store_true", help="also run the tests that need PyTorch or downloads")
+
+
+def pytest_ignore_collect(collection_path, config):
+    return True if collection_path.name == "peers" and not config.getoption("--peers") else None
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs a command line in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, *more):
+        status = main([*line.split(), *map(str, more)])
+        return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def _forget_plugins(monkeypatch):
+    for name in ("_ops", "_plugin_file_of", "_loaded"):
+        monkeypatch.setattr(registry, name, getattr(registry, name).copy())

@@ -1,0 +1,167 @@
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from examples import train_digits, two_processes
+from support import ROOT, SMALL_MODELS, assert_close, assert_refused
+
+import emit
+from emit.backends import mlir, pjrt
+
+CONVNEXT, VIT, DINOV2 = SMALL_MODELS.values()
+
+
+@pytest.mark.parametrize(
+    ("config", "options"),
+    [
+        (CONVNEXT, {}),
+        (CONVNEXT | {"layer_scale_init_value": 0, "hidden_act": "silu"}, {"step": "grad", "dtype": "f64"}),
+        (CONVNEXT | {"architectures": ["ConvNextModel"]}, {}),
+        (CONVNEXT, {"step": "grad", "target": "xla-cpu"}),
+        (CONVNEXT, {"step": "grad", "dtype": "bf16"}),
+        (CONVNEXT, {"step": "train", "weight_decay": 0.2, "beta2": 0.9}),
+        (VIT, {"step": "grad", "composites": "tenstorrent"}),
+        (
+            VIT | {"qkv_bias": False, "hidden_act": "gelu_new", "layer_norm_eps": 0.1},
+            {"step": "grad", "image_size": 16},
+        ),
+        (VIT, {"step": "train", "optimizer": "sgd", "dtype": "bf16"}),
+        (VIT, {"step": "train", "data_parallel": 2}),
+        (VIT, {"step": "forward", "backend": "iree"}),
+        (DINOV2, {"image_size": (16, 9), "no_chlo": True}),
+        (DINOV2 | {"use_swiglu_ffn": True}, {"step": "grad", "num_labels": 5, "image_size": 8}),
+    ],
+    ids=lambda value: value.get("model_type") or str(value),
+)
+def test_small_models_match_numpy(config, options):
+    report = emit.check_model(config, batch=2, **options)
+    assert report, str(report)
+
+
+@pytest.mark.parametrize(
+    ("step", "old", "new"),
+    [("grad", "stablehlo.add %d.", "stablehlo.subtract %d."), ("train", "subtract %weights,", "add %weights,")],
+)
+def test_check_fails_on_a_wrong_model(step, old, new, cli, tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps(VIT))
+    (tmp_path / "m.mlir").write_text(emit.model(VIT, step=step).text.replace(old, new, 1))
+    assert cli("check config.json --file m.mlir --step", step).status == 1
+
+
+def test_convnext_tiny_is_the_known_network():
+    module = emit.model("convnext-tiny", batch=4)
+    assert sum(int(np.prod(spec.shape)) for spec in module.inputs[:-1]) == 28_589_128
+    assert [module.text.count(f"call @{op}_") for op in ("channel_layer_norm", "layer_norm", "gelu_erf")] == [22, 1, 18]
+    assert "no dropout" in module.text.partition("\n")[0]
+    assert str(module.outputs[0]) == "logits: 4x1000 f32"
+    assert len(emit.model("convnext-tiny", batch=4, step="train").text.encode()) < 250_000
+
+
+def test_signatures_of_the_steps():
+    grad, train = (emit.model(VIT, batch=2, step=step, dtype="bf16") for step in ("grad", "train"))
+    *parameters, image, labels = grad.inputs
+    assert {spec.dtype for spec in (*parameters, *grad.outputs)} == {"f32"}
+    assert (str(image), str(labels)) == ("pixel_values: 2x3x9x13 f32", "labels: 2 i32")
+    assert [spec.name for spec in grad.outputs] == ["loss", *(f"grad.{spec.name}" for spec in parameters)]
+    *state, rate = train.inputs[len(grad.inputs) :]
+    assert (train.outputs[1:], str(rate)) == ((*parameters, *state), "learning_rate: [] f32")
+    stats = pjrt.compile_module(mlir.parse(train.text))[0].get_compiled_memory_stats()
+    assert stats.alias_size_in_bytes == sum(4 * int(np.prod(spec.shape)) for spec in train.outputs[1:])
+
+
+def test_depth_adds_calls_and_no_functions():
+    texts = [emit.model(VIT | {"num_hidden_layers": depth}, step="grad").text for depth in (2, 20)]
+    assert len({tuple(re.findall(r"private @\S+?\(", text)) for text in texts}) == 1
+
+
+def test_initial_weights_run_from_the_command_line(cli, tmp_path):
+    (tmp_path / "net").mkdir()
+    (tmp_path / "net" / "config.json").write_bytes(
+        b"\xef\xbb\xbf" + json.dumps(VIT, indent=1).replace("\n", "\r\n").encode()
+    )
+    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
+        assert cli(f"model net --step train -o m.mlir --init-weights {name}.safetensors --seed {seed}").status == 0
+    a, b, c = ((tmp_path / f"{name}.safetensors").read_bytes() for name in "abc")
+    assert a == b != c
+    np.savez("d.npz", pixel_values=np.ones((1, 3, 9, 13), "f4"), labels=np.int32([2]), learning_rate=np.float32(0.1))
+    assert cli("run m.mlir --inputs a.safetensors d.npz -o out.npz").status == 0
+    assert abs(np.load("out.npz")["loss"] - np.log(3)) < 0.2
+
+
+def test_donation_never_changes_the_callers_arrays():
+    inputs = emit.initial_weights(VIT | {"hidden_size": 64}, step="train")
+    inputs |= {"pixel_values": np.ones((1, 3, 9, 13), "f4"), "labels": np.int32([2]), "learning_rate": np.float32(1)}
+    step = emit.Executable(emit.model(VIT | {"hidden_size": 64}, step="train"))
+    first = step(inputs)
+    kept = {name: array.copy() for name, array in first.items()}
+    step(inputs | first)
+    assert all((first[name] == kept[name]).all() and (step(inputs)[name] == kept[name]).all() for name in first)
+
+
+@pytest.mark.parametrize(
+    ("change", "flags", "word"),
+    [
+        ({"model_type": "bert"}, "", "'bert' is not supported"),
+        ({"hidden_act": "mish"}, "", "hidden_act: 'mish'"),
+        ({"architectures": ["ViTForMaskedImageModeling"]}, "", "ViTForMaskedImageModeling"),
+        ({"pruned_heads": {"0": [1]}}, "", "pruned_heads"),
+        ({"position_embedding_type": "rotary"}, "", "position_embedding_type"),
+        ({"problem_type": "regression"}, "--step grad", "problem_type"),
+        ({"architectures": ["ViTModel"]}, "--step grad", "--num-labels"),
+        ({"num_attention_heads": 4}, "", "must divide"),
+        ({"hidden_size": "wide"}, "", "hidden_size"),
+        ({"num_hidden_layers": 10**9}, "", "limit"),
+        ({"layer_norm_eps": 0}, "", "layer_norm_eps"),
+        ({}, "--image-size 2", "too small"),
+        ({}, "--batch 3 --data-parallel 2", "must divide"),
+        ({}, "--step train --momentum 0.5", "optimizer sgd"),
+        ({}, "--optimizer sgd", "step train"),
+    ],
+)
+def test_what_is_unsupported_is_refused_by_name(change, flags, word, cli, tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps(VIT | change))
+    assert_refused(cli(f"model config.json {flags}"), word)
+
+
+def test_bad_sources_are_named(cli, tmp_path):
+    (tmp_path / "config.json").write_text('{"model_type": "vit",}')
+    assert_refused(cli("model config.json"), "not valid JSON", "line 1")
+    assert_refused(cli("model missing/config.json"), "cannot read")
+    assert_refused(cli("model vit-tinny"), "vit-tiny")
+
+
+def test_training_on_digits_reaches_95_percent():
+    assert train_digits.main() >= 0.95
+
+
+def test_two_host_devices_match_one():
+    single = two_processes.step(1)
+    for name, got in two_processes.step(2).items():
+        assert_close(got, single[name], 1e-5)
+    split = emit.model(two_processes.CONFIG, batch=4, step="grad", data_parallel=2)
+    assert "all-reduce" in pjrt.compile_module(mlir.parse(split.text))[0].hlo_modules()[0].to_string()
+
+
+def test_two_processes_match_one(tmp_path):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    environment = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}
+    script = [sys.executable, ROOT / "scripts" / "examples" / "two_processes.py", f"--port={port}"]
+    processes = [
+        subprocess.Popen([*script, rank, "-o", tmp_path / rank], env=environment | {"JAX_NUM_CPU_DEVICES": "1"})
+        for rank in "01"
+    ]
+    try:
+        assert [process.wait(120) for process in processes] == [0, 0]
+    finally:
+        for process in processes:
+            process.kill()
+    for name, want in two_processes.step(1).items():
+        for rank in "01":
+            assert_close(np.load(tmp_path / f"{rank}.npz")[name], want, 1e-5)

@@ -1,0 +1,88 @@
+"""Every op and spelling against its reference, on each back end."""
+
+import pytest
+from support import ACTIVATIONS, CASES, ONE_PER_SPELLING, each
+
+import emit
+
+
+def assert_passes(**case):
+    report = emit.check(**case)
+    assert report, str(report)
+
+
+@each(CASES)
+def test_f32_in_every_direction(case):
+    assert_passes(**case)
+
+
+@each(ONE_PER_SPELLING)
+@pytest.mark.parametrize("dtype", ["f16", "bf16", "f64"])
+def test_other_types(case, dtype):
+    assert_passes(**case, dtype=dtype, direction="both")
+
+
+@each([case for case in ONE_PER_SPELLING if emit.generate(**case, residuals=True).outputs[1:]])
+@pytest.mark.parametrize("direction", ["forward", "backward"])
+def test_residuals(case, direction):
+    assert_passes(**case, residuals=True, direction=direction)
+
+
+@each(ONE_PER_SPELLING)
+def test_on_iree(case):
+    assert_passes(**case, direction="both", backend="iree")
+
+
+@each(ONE_PER_SPELLING)
+@pytest.mark.parametrize("dtype", ["f32", "bf16"])
+def test_on_the_interpreter(case, dtype):
+    assert_passes(**case, dtype=dtype, direction="both", backend="interpreter")
+
+
+def test_long_16_bit_sums_are_widened():
+    """PJRT widens them unasked; the interpreter does only what the text says."""
+    assert_passes(op="batch_norm", shape="4096x1", dtype="f16", direction="both", backend="interpreter")
+
+
+DYNAMIC = [
+    *({"op": op, "shape": "B,T"} for op in ACTIVATIONS),
+    {"op": "gelu", "shape": "?x5", "target": "xla-cpu"},
+    {"op": "gelu_erf", "shape": "?x?", "no_chlo": True, "dtype": "f16"},
+    {"op": "layer_norm", "shape": "B,T,D"},
+    {"op": "layer_norm", "shape": "?x3x8", "composites": "tenstorrent"},
+    {"op": "rms_norm", "shape": "?x?x4", "axes": (1, 2)},
+    {"op": "group_norm", "shape": "N,C,H", "groups": 2},
+    {"op": "instance_norm", "shape": "N,H,C", "channels_last": True},
+    {"op": "batch_norm", "shape": "N,C,H", "momentum": 0.1},
+    {"op": "batch_norm_inference", "shape": "N,C,H"},
+    {"op": "channel_layer_norm", "shape": "?x8x3x5"},
+    {"op": "channel_layer_norm", "shape": "N,C,H,W", "target": "xla-cpu"},
+    {"op": "channel_layer_norm", "shape": "?x8x3x5", "flat": True},
+    {"op": "softmax_cross_entropy", "shape": "B,K"},
+    {"op": "dense", "shape": "B,4", "features": 3},
+]
+
+
+@each(DYNAMIC)
+def test_dynamic_sizes_on_pjrt(case):
+    report = emit.check(**case, direction="both")
+    assert report, str(report)
+    assert report.notes[0].count(",") >= 1, "several sizes"
+
+
+@each(DYNAMIC)
+def test_dynamic_sizes_on_iree(case):
+    assert_passes(**case, direction="both", backend="iree")
+
+
+@pytest.mark.parametrize(
+    ("op", "shape", "target"),
+    [
+        ("layer_norm", "8x197x768", "xla-cpu"),
+        ("gelu", "1576x3072", "generic"),
+        ("channel_layer_norm", "2x96x56x56", "generic"),
+        ("channel_layer_norm", "2x96x56x56", "xla-cpu"),
+    ],
+)
+def test_real_shapes(op, shape, target):
+    assert_passes(op=op, shape=shape, target=target, direction="both")

@@ -1,0 +1,114 @@
+"""Inputs on which other libraries have gone wrong, with the true values. gamma is 1, beta 0 and dy 1."""
+
+import numpy as np
+import pytest
+from support import ACTIVATIONS, DTYPES, assert_close, run_op
+
+import emit
+from emit.backends.tensors import stored_as
+
+INF = np.inf
+RELATIVE = {"f32": 2e-6, "f16": 2.0**-10, "bf16": 2.0**-7}
+targets = pytest.mark.parametrize("target", ["generic", "xla-cpu"])
+
+
+@targets
+@pytest.mark.parametrize(
+    ("op", "dtype", "x", "y", "dx"),
+    [
+        # 1 + erf and 1 + tanh lose the negative tail.
+        ("gelu_erf", "f32", [-5, -6, -10], [-1.433257859e-06, -5.91952587e-09, -7.619853024e-23],
+         [-7.146946002e-06, -3.546870945e-08, -7.618400096e-22]),
+        ("gelu", "f32", [-5, -6], [-2.291796197e-07, -8.439646701e-11], [-1.546361988e-06, -7.709973931e-10]),
+        # The cube overflows while tanh is saturated.
+        ("gelu", "f16", [256, -256], [256, 0], [1, 0]),
+        ("gelu", "f32", [3e38, -3e38], [3e38, 0], [1, 0]),
+        # s(1 − s) and 1 − tanh² cancel.
+        ("sigmoid", "f32", [17, -17], [0.9999999586, 4.139937547e-08], [4.139937376e-08, 4.139937376e-08]),
+        ("tanh", "f32", [10], [0.9999999959], [8.244614456e-09]),
+        # The sigmoid cannot be recovered as y/x.
+        ("swish", "f32", [0], [0], [0.5]),
+        # Infinity times zero.
+        *((op, "f32", [-INF, INF], [0, INF], [0, 1]) for op in ("gelu", "gelu_erf", "swish", "hard_swish")),
+        # Corners.
+        ("hard_swish", "f32", [-3, 3, -2, 2], [0, 3, -1 / 3, 5 / 3], [0, 1, -1 / 6, 7 / 6]),
+        ("relu6", "f32", [0, 6], [0, 6], [0, 0]),
+        # A difference of two ReLUs cancels.
+        ("hard_sigmoid", "f16", [3, 8192, INF], [1, 1, 1], [0, 0, 0]),
+    ],
+)  # fmt: skip
+def test_activations(op, dtype, x, y, dx, target):
+    results = run_op(op, {"x": stored_as(x, dtype), "dy": stored_as(np.ones(len(x)), dtype)}, target=target)
+    # In a tail the bound grows with x·g′/g, which is at most 100 here.
+    tolerance = RELATIVE[dtype] * (50 if op.startswith("gelu") and dtype == "f32" else 1)
+    np.testing.assert_allclose(results["y"].astype(float), y, rtol=tolerance)
+    np.testing.assert_allclose(results["dx"].astype(float), dx, rtol=tolerance)
+
+
+@pytest.mark.parametrize(
+    ("op", "dtype", "eps", "x", "y"),
+    [
+        # A large mean must not cancel the variance.
+        ("layer_norm", "f32", 1e-5, [40000, 40001, 40002, 40003], [-1.34163542, -0.4472118067, 0.4472118067, 1.34163542]),
+        # A constant row gives exactly beta, at any size.
+        *(("layer_norm", "f32", 1e-5, [value] * 7, [0] * 7) for value in (1234, 0.001, 1e15)),
+        # One element a single rounding away from the rest.
+        ("layer_norm", "f32", 1e-5, [1e8 + 8] + [1e8] * 100, [9.9999203] + [-0.099999203] * 100),
+        # eps must not round to zero, squares must not overflow, and moments must not be formed in bf16.
+        ("layer_norm", "f16", 1e-12, [0] * 5, [0] * 5),
+        ("rms_norm", "f16", 1e-6, [300, -400], [0.8485281374, -1.13137085]),
+        ("layer_norm", "bf16", 1e-5, [4.875, 5.125], [-0.9996801535, 0.9996801535]),
+    ],
+)  # fmt: skip
+def test_norms(op, dtype, eps, x, y):
+    inputs = {"x": stored_as([x], dtype), "gamma": stored_as(np.ones(len(x)), dtype)}
+    for spelling in ("plain", "dots") if op == "layer_norm" else ("plain",):
+        results = run_op(op, inputs, eps=eps, affine="scale", direction="forward", spelling=spelling)
+        assert_close(results["y"], [y], RELATIVE[dtype])
+
+
+def test_the_running_variance_is_unbiased():
+    inputs = {"x": [[1], [2], [3], [4]], "running_mean": [0], "running_var": [1]}
+    inputs = {name: np.float32(values) for name, values in inputs.items()}
+    results = run_op("batch_norm", inputs, momentum=0.1, affine="none", direction="forward")
+    assert_close([results["running_mean"], results["running_var"]], [[0.25], [16 / 15]], 1e-6)
+
+
+@pytest.mark.parametrize("op", ["layer_norm", "batch_norm", "channel_layer_norm"])
+@pytest.mark.parametrize("shape", [(0, 3, 3), "B,3,3"], ids=str)
+def test_an_empty_batch_gives_zero_parameter_gradients(op, shape):
+    x, vector = np.ones((0, 3, 3), np.float32), np.ones(3, np.float32)
+    results = run_op(op, {"x": x, "gamma": vector, "beta": vector, "dy": x}, shape=shape)
+    assert results["y"].shape == results["dx"].shape == x.shape
+    assert results["dgamma"].tolist() == results["dbeta"].tolist() == [0, 0, 0]
+
+
+def test_softmax_and_the_loss_stay_finite_at_large_logits():
+    x = np.float32([[1e30, 0, -1e30], [1e4, 1e4, -INF]])
+    assert run_op("softmax", {"x": x}, direction="forward")["y"].tolist() == [[1, 0, 0], [0.5, 0.5, 0]]
+    results = run_op("softmax_cross_entropy", {"x": x, "labels": np.int32([0, 1]), "dy": np.float32(2)})
+    assert_close(results["y"], np.log(2) / 2, 1e-6)
+    assert results["dx"].tolist() == [[0, 0, 0], [0.5, -0.5, 0]]
+
+
+@pytest.mark.parametrize("label", [-1, 3])
+def test_a_label_that_is_no_class_gives_nan(label):
+    inputs = {"x": np.zeros((1, 3), np.float32), "labels": np.int32([label])}
+    assert np.isnan(run_op("softmax_cross_entropy", inputs, direction="forward")["y"])
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize(
+    ("op", "options"),
+    [
+        *((op, {}) for op in ACTIVATIONS),
+        ("gelu", {"target": "xla-cpu"}),
+        ("gelu_erf", {"target": "xla-cpu"}),
+        ("gelu_erf", {"no_chlo": True}),
+    ],
+    ids=str,
+)
+def test_every_16_bit_input_and_a_dense_sample_of_the_rest(op, options, dtype):
+    report = emit.sweep(op, dtype=dtype, **options)
+    assert report, str(report)
+    assert report.exhaustive == (report.inputs == 65536) == (dtype in ("f16", "bf16"))

@@ -1,0 +1,103 @@
+"""Our conventions are PyTorch's: every op and option, in float64, on ordinary inputs."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+import torch
+from support import ACTIVATIONS, CASES, assert_close, each, random_inputs
+from torch.nn import functional as F
+
+import emit
+from emit.request import make_request
+
+FUNCTIONS = {
+    "gelu": lambda x: F.gelu(x, approximate="tanh"), "gelu_erf": F.gelu, "swish": F.silu, "sigmoid": torch.sigmoid,
+    "tanh": torch.tanh, "relu": F.relu, "relu6": F.relu6, "hard_sigmoid": F.hardsigmoid, "hard_swish": F.hardswish,
+}  # fmt: skip
+
+
+def row_norm(function, x, axes, t, eps):
+    axes = sorted(axis % x.ndim for axis in axes)
+    ends = list(range(-len(axes), 0))
+    sizes = [x.shape[axis] for axis in axes]
+    parameters = [t[name].expand(sizes) for name in ("gamma", "beta") if name in t]
+    return function(x.movedim(axes, ends), sizes, *parameters, eps=eps).movedim(ends, axes)
+
+
+def in_pytorch(request, t):
+    op, o = request.op.name, request.options
+    if op in FUNCTIONS:
+        return FUNCTIONS[op](t["x"])
+    if op == "attention":
+        heads = (t[name].unflatten(2, (o["heads"], -1)).transpose(1, 2) for name in "qkv")
+        return F.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2)
+    x = t["x"].reshape(request.shape)
+    if "channels_last" in o:
+        channel = -1 if o["channels_last"] else 1
+        y = with_channels_first(op, x.movedim(channel, 1), t, o).movedim(1, channel)
+        return y.reshape(t["dy"].shape)
+    return {
+        "layer_norm": lambda: row_norm(F.layer_norm, x, o["axes"], t, o["eps"]),
+        "rms_norm": lambda: row_norm(F.rms_norm, x, o["axes"], t, o["eps"]),
+        "dense": lambda: F.linear(x, t["weight"], t.get("bias")),
+        "softmax": lambda: F.softmax(x, o["axis"]),
+        "layer_scale": lambda: (x.movedim(o["axis"], -1) * t["gamma"]).movedim(-1, o["axis"]),
+        "softmax_cross_entropy": lambda: F.cross_entropy(x, t["labels"].long()),
+    }[op]()
+
+
+def with_channels_first(op, x, t, o):
+    gamma, beta = (t[name].expand(x.shape[1]).contiguous() if name in t else None for name in ("gamma", "beta"))
+    running = t.get("running_mean"), t.get("running_var")
+    x = x.contiguous()
+    return {
+        "group_norm": lambda: F.group_norm(x, o["groups"], gamma, beta, o["eps"]),
+        "instance_norm": lambda: F.instance_norm(x, weight=gamma, bias=beta, eps=o["eps"]),
+        "batch_norm": lambda: F.batch_norm(x, *running, gamma, beta, True, o["momentum"] or 0, o["eps"]),
+        "batch_norm_inference": lambda: F.batch_norm(x, t["mean"], t["var"], gamma, beta, eps=o["eps"]),
+        "channel_layer_norm": lambda: row_norm(F.layer_norm, x, [1], t, o["eps"]),
+        "conv2d": lambda: F.conv2d(x, t["weight"], t.get("bias"), o["stride"], o["padding"], groups=o["groups"]),
+        "global_average_pool": lambda: F.adaptive_avg_pool2d(x, 1),
+    }[op]()
+
+
+OWN_OPTIONS = {
+    "layer_norm": [{"axes": -1}, {"axes": (1, 3)}],
+    "rms_norm": [{"axes": -1}, {"axes": (1, 2, 3)}],
+    "group_norm": [{"groups": 2, "channels_last": last} for last in (False, True)],
+    "instance_norm": [{"channels_last": last} for last in (False, True)],
+    "batch_norm": [{}, {"momentum": 0.3}, {"momentum": 0.1, "channels_last": True}],
+    "batch_norm_inference": [{"channels_last": last} for last in (False, True)],
+    "channel_layer_norm": [{}, {"flat": True}, {"channels_last": True}],
+}
+NORM_CASES = [
+    {"op": op, "shape": (3, 4, 5, 6), "eps": 0.01, "affine": affine, **options}
+    for op, choices in OWN_OPTIONS.items()
+    for options, affine in product(choices, ("vector", "scale", "scalar", "none"))
+]
+
+
+@each(CASES + NORM_CASES)
+def test_against_pytorch(case):
+    request, module = make_request(**case), emit.generate(**case, dtype="f64", direction="both")
+    inputs = random_inputs(module)
+    if request.op.family == "activation":
+        inputs["x"] *= 4
+    results = emit.run(module, inputs)
+    t = {name: torch.tensor(array) for name, array in inputs.items()}
+    leaves = {spec.name: t[spec.name].requires_grad_() for spec in request.plan.inputs if spec.differentiable}
+    y = in_pytorch(request, t)
+    gradients = torch.autograd.grad(y, list(leaves.values()), t["dy"])
+    want = {**t, "y": y, **{f"d{name}": gradient for name, gradient in zip(leaves, gradients, strict=True)}}
+    for name, got in results.items():
+        # PyTorch holds hard_sigmoid's 1/6 as an f32.
+        assert_close(got, want[name].detach(), 1e-7 if case["op"] == "hard_sigmoid" else 1e-11)
+
+
+@pytest.mark.parametrize("op", ACTIVATIONS)
+def test_corners(op):
+    x = torch.tensor([-3.0, 0, 3, 6], dtype=torch.float64, requires_grad=True)
+    (want,) = torch.autograd.grad(FUNCTIONS[op](x).sum(), x)
+    got = emit.run(emit.generate(op, 4, dtype="f64", direction="backward"), [x.detach().numpy(), np.ones(4)])["dx"]
+    assert_close(got, want, 1e-7)

@@ -1,0 +1,163 @@
+import json
+import random
+import re
+
+import jax
+import jax.numpy as jnp
+import mutate
+import numpy as np
+import pytest
+from support import ROOT, assert_refused, each
+
+import emit
+from emit.ops.registry import BUILT_IN
+
+
+@each([{"op": op.name, "spelling": s.name, **op.proof_case, **s.proof_case} for op in BUILT_IN for s in op.spellings])
+def test_the_catalogue(case):
+    report = emit.prove(**case)
+    assert report.verdict == "proved", str(report)
+    assert "definition" in report.claims[0]
+    assert "Jacobian" in report.claims[1]
+
+
+@each([
+    {"op": "gelu", "dtype": "f64", "shape": "8x197x3072"},
+    {"op": "gelu_erf", "dtype": "bf16", "shape": "?x4", "no_chlo": True, "residuals": True},
+    {"op": "layer_norm", "shape": "B,T,4", "eps": 1.2345678e-7},
+    {"op": "layer_norm", "axes": (0, 2), "affine": "scalar", "dtype": "f16"},
+    {"op": "layer_norm", "composites": "tenstorrent"},
+    {"op": "batch_norm", "momentum": 0.123456789, "channels_last": True},
+    {"op": "channel_layer_norm", "flat": True, "residuals": True},
+    {"op": "group_norm", "shape": "2x4x3", "groups": 2, "residuals": True, "spelling": "masked"},
+])  # fmt: skip
+def test_options(case):
+    report = emit.prove(**case)
+    assert report, str(report)
+
+
+def test_the_prover_uses_nothing_of_the_emitters_ir():
+    for path in (ROOT / "emit" / "proof").glob("*.py"):
+        assert not re.findall(r"emit\.(?:ir\.(?!types)|formula|trace|printer)", path.read_text(encoding="utf-8"))
+
+
+def test_reports_state_their_scope():
+    assert "at shape 2x3x4" in str(emit.prove("layer_norm"))
+    fitted = str(emit.prove("gelu_erf", target="xla-cpu"))
+    assert all(words in fitted for words in ("Exact for -40 < x < 40", "numerical fit", "sweep", "√2"))
+    assert [corner.split()[3] for corner in emit.prove("hard_swish").corners] == ["-3", "3"]
+
+
+def pair(function, *shapes, backward=None, keep_unused=True):
+    arguments = [jax.ShapeDtypeStruct(shape, np.float32) for shape in shapes]
+    backward = backward or (lambda *a: jax.vjp(function, *a[:-1])[1](a[-1]))
+    dy = jax.eval_shape(function, *arguments)
+    lowered = jax.jit(function).lower(*arguments), jax.jit(backward, keep_unused=keep_unused).lower(*arguments, dy)
+    return [each.as_text() for each in lowered]
+
+
+def layer_norm(x, gamma, beta):
+    return (x - x.mean(-1, keepdims=True)) / jnp.sqrt(x.var(-1, keepdims=True) + 1e-5) * gamma + beta
+
+
+@pytest.mark.parametrize(
+    ("op", "function", "shapes"),
+    [
+        ("gelu", jax.nn.gelu, [(64, 512)]),
+        ("gelu_erf", lambda x: jax.nn.gelu(x, approximate=False), [(3,)]),
+        ("swish", jax.nn.silu, [(3,)]),
+        ("tanh", jnp.tanh, [(3,)]),
+        ("relu", jax.nn.relu, [(3,)]),
+        (None, jax.nn.hard_swish, [(3,)]),
+        (None, jax.nn.elu, [(3,)]),
+        ("softmax", jax.nn.softmax, [(2, 3)]),
+        ("layer_norm", layer_norm, [(2, 4), (4,), (4,)]),
+        (
+            "layer_norm",
+            lambda x, g, b: jax.nn.standardize(x, epsilon=1e-5, algorithm="stable") * g + b,
+            [(2, 3), (3,), (3,)],
+        ),
+    ],
+)
+def test_jax_exports(op, function, shapes):
+    report = emit.prove_pair(*pair(function, *shapes, keep_unused=False), op=op)
+    assert report, str(report)
+
+
+@pytest.mark.parametrize(
+    ("function", "backward", "at"),
+    [
+        (jax.nn.relu, lambda x, dy: jnp.where((x > 0) & (x < 1e20), dy, 0), lambda x: x > 1e20),
+        (jnp.tanh, lambda x, dy: jnp.where(x == 0.375, 0, dy * (1 - jnp.tanh(x) ** 2)), lambda x: x == 0.375),
+        (lambda x: x * x, lambda x, dy: jnp.where(jnp.abs(x - 77) < 1e-3, 0, 2 * x * dy), lambda x: abs(x - 77) < 1e-3),
+        (lambda x: x * x, lambda x, dy: dy * 2 * (x * x) / x, lambda x: x == 0),
+        (lambda x: x * x, lambda x, dy: 2 * x * jnp.minimum(dy, 1e6), lambda x: True),
+        (
+            jax.nn.sigmoid,
+            lambda x, dy: jnp.where(x > 30, 0, dy * jax.nn.sigmoid(x) * jax.nn.sigmoid(-x)),
+            lambda x: x > 30,
+        ),
+        (lambda x: x[::-1], lambda x, dy: dy, lambda x: True),
+    ],
+    ids=["far region", "one point", "narrow region", "0/0", "large dy", "early guard", "not elementwise"],
+)
+def test_refutations_give_a_true_counterexample(function, backward, at):
+    example = emit.prove_pair(*pair(function, (2,), backward=backward)).counterexample
+    assert at(example.inputs["x"])
+    x, dy = (np.broadcast_to(np.float32(example.inputs[name]), 2) for name in ("x", "dy"))
+    index = example.index or 0
+    np.testing.assert_allclose(float(example.got), backward(jnp.array(x), dy)[index], rtol=1e-5)
+    np.testing.assert_allclose(float(example.want), jax.vjp(function, x)[1](dy)[0][index], rtol=1e-5, atol=1e-12)
+    assert example.got != example.want
+
+
+@pytest.mark.parametrize(
+    ("literal", "verdict"), [("0.7978846", "proved"), ("0.79788464", "refuted"), ("0.7978845", "refuted")]
+)
+def test_a_literal_must_be_the_correct_rounding(literal, verdict):
+    texts = [emit.generate("gelu", 2, spelling="tanh", direction=d).text for d in ("forward", "backward")]
+    assert emit.prove_pair(*(text.replace("0.7978846", literal) for text in texts), op="gelu").verdict == verdict
+
+
+def test_a_fit_that_strays_is_refuted():
+    texts = [emit.generate("gelu_erf", 2, spelling="fitted", direction=d).text for d in ("forward", "backward")]
+    assert emit.prove_pair(*(text.replace("1.228354", "1.228454") for text in texts)).verdict == "refuted"
+
+
+def test_three_verdicts_and_their_exit_statuses(cli, tmp_path):
+    def outcome(texts, flags=""):
+        for name, text in zip(("f.mlir", "b.mlir"), texts, strict=True):
+            (tmp_path / name).write_text(text)
+        return cli(f"prove --forward f.mlir --backward b.mlir {flags}")
+
+    ours = [emit.generate("layer_norm", "2x3", direction=d).text for d in ("forward", "backward", "both")]
+    assert outcome(ours[:2]).status == outcome(ours[::2]).status == 0
+    refuted = outcome(
+        [ours[0], ours[1].replace("return %dx, %dgamma, %dbeta", "return %dx, %dbeta, %dgamma")], "--json"
+    )
+    assert (refuted.status, json.loads(refuted.out)["counterexample"]["result"]) == (1, "dgamma")
+    for texts, flags, word in (
+        (pair(jnp.sin, (2,)), "", "stablehlo.sine"),
+        (ours[:2], "--timeout 0.000001", "time limit"),
+        (pair(layer_norm, (197, 768), (768,), (768,)), "", "limit of 4,096"),
+    ):
+        undecided = outcome(texts, flags)
+        assert (undecided.status, undecided.out.startswith("undecided"), word in undecided.out) == (2, True, True)
+    assert_refused(outcome([ours[0], emit.generate("gelu", 5, direction="backward").text]), "signature")
+
+
+def test_agreeing_at_every_sample_is_not_a_proof():
+    """Wrong only where a sum of two inputs is exactly 1001."""
+    forward, backward = pair(lambda x: x.sum(), (2,), backward=lambda x, dy: jnp.where(x.sum() == 1001, 0, dy) + 0 * x)
+    assert emit.prove_pair(forward, backward).verdict != "proved"
+
+
+@pytest.mark.parametrize(
+    "kind", ["swap an op", "drop a term", "change an axis", "nudge a constant", "wrong far region"]
+)
+def test_mutants_are_refuted(kind):
+    """scripts/mutate.py judges them all. One may be proved only if running it shows no change."""
+    mutants = [mutant for mutant in mutate.all_mutants() if mutant.kind == kind]
+    outcomes = [mutate.judge(mutant) for mutant in random.Random(0).sample(mutants, 12)]
+    assert all(verdict == "refuted" for verdict, caught in outcomes if caught)
+    assert sum(verdict == "refuted" for verdict, _ in outcomes) >= 6

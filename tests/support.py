@@ -1,0 +1,60 @@
+"""What several test files share."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from measure_backends import catalogue
+
+import emit
+from emit.backends.tensors import stored_as
+from emit.ops.registry import BUILT_IN
+
+ROOT = Path(__file__).parent.parent
+DTYPES = ("f32", "f16", "bf16", "f64")
+ACTIVATIONS = [op.name for op in BUILT_IN if op.family == "activation"]
+NORMS = [op.name for op in BUILT_IN if op.family == "norm"]
+CASES = list(catalogue())
+ONE_PER_SPELLING = list({(case["op"], case["spelling"]): case for case in reversed(CASES)}.values())[::-1]
+SMALL_MODELS = {
+    name: json.loads((ROOT / "golden" / "models" / f"{name}.json").read_text())
+    for name in ("convnext", "vit", "dinov2")
+}
+
+
+def each(cases):
+    return pytest.mark.parametrize(
+        "case", cases, ids=lambda case: "-".join(str(v).replace(" ", "") for v in case.values())
+    )
+
+
+def random_inputs(module, seed=0):
+    """Ordinary values for every argument. Those with "var" in their names are positive, and labels are 0 or 1."""
+    random, inputs = np.random.default_rng(seed), {}
+    for spec in module.inputs:
+        values = random.integers(2, size=spec.shape) if spec.dtype == "i32" else random.standard_normal(spec.shape)
+        inputs[spec.name] = stored_as(np.exp(values) if "var" in spec.name else values, spec.dtype)
+    return inputs
+
+
+def run_op(op, inputs, **options):
+    """Both directions, on arrays whose first gives the shape and dtype."""
+    first = next(iter(inputs.values()))
+    options = {"shape": first.shape, "dtype": first.dtype, "direction": "both", **options}
+    return emit.run(emit.generate(op, **options), inputs)
+
+
+def assert_close(got, want, share=1e-12, floor=0):
+    """Within a share of the largest value."""
+    got, want = np.asarray(got, np.float64), np.asarray(want, np.float64)
+    assert got.shape == want.shape
+    assert np.abs(got - want).max(initial=0) <= share * max(np.abs(want).max(initial=0), floor)
+
+
+def assert_refused(outcome, *words):
+    assert (outcome.status, outcome.out) == (2, "")
+    assert outcome.err.count("error:") == 1
+    assert "Traceback" not in outcome.err
+    for word in words:
+        assert word in outcome.err

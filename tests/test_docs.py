@@ -1,0 +1,59 @@
+"""Runs the examples in the docs, each page in a folder of its own.
+
+A `python` block runs, and a `sh` block runs line by line. A block whose first line is a comment that names a
+file is saved as that file. Commands that install, take minutes or download are in `console` blocks.
+"""
+
+import re
+import shlex
+import subprocess
+
+import fit_erfcx
+import pytest
+import write_op_reference
+from support import ROOT
+
+from emit.cli import main
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+FILE_NAME = re.compile(r"\{?# ([\w/]+\.\w+)(?: #\})?\n")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_run(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    namespace, printed = {}, ""
+    for language, body in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if named := FILE_NAME.match(body):
+            (tmp_path / named[1]).parent.mkdir(exist_ok=True)
+            (tmp_path / named[1]).write_text(body, encoding="utf-8")
+        elif language == "python":
+            exec(compile(body, page.name, "exec"), namespace)
+        elif language == "sh":
+            for line in body.splitlines():
+                program, *words = shlex.split(line, comments=True)
+                status = main(words) if program == "stablehlo-emit" else subprocess.call([program, *words])
+                assert status == (1 if "# fails" in line else 0), line
+            printed = capsys.readouterr().out
+        elif language in ("mlir", "output"):  # Quoted from what the last commands printed.
+            assert all(line.strip() in printed for line in body.splitlines() if line.strip() != "...")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_op_reference_is_current():
+    assert write_op_reference.PAGE.read_text(encoding="utf-8") == write_op_reference.page()
+
+
+def test_the_fit_is_what_its_script_gives():
+    text = fit_erfcx.TEMPLATE.read_text(encoding="utf-8")
+    assert fit_erfcx.refitted(re.sub(r"\d\.\d{8,}e[-+]\d+", "0", text)) == text

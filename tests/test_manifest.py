@@ -1,0 +1,68 @@
+import pytest
+from support import assert_refused
+
+import emit
+
+ENTRY = '[[module]]\nname = "ln"\nop = "layer_norm"\nshape = "2x8"\n'
+
+
+def test_build_writes_each_entry_and_then_leaves_it_alone(cli, tmp_path):
+    (tmp_path / "m.toml").write_text(
+        ENTRY + 'eps = 1e-6\n[[module]]\nname = "nets/vit"\nmodel = "vit-tiny"\nbatch = 2\n'
+    )
+    assert cli("build m.toml -o out").status == 0
+    assert (tmp_path / "out/ln.mlir").read_text() == emit.generate("layer_norm", "2x8", eps=1e-6).text
+    assert (tmp_path / "out/nets/vit.mlir").read_text() == emit.model("vit-tiny", batch=2).text
+    before = (tmp_path / "out/ln.mlir").stat()
+    assert cli("build m.toml -o out") == (0, "", "")
+    after = (tmp_path / "out/ln.mlir").stat()
+    assert (after.st_ino, after.st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"\xef\xbb\xbf" + ENTRY.encode(), ENTRY.replace("\n", "\r\n").encode(), ENTRY.replace('"2x8"', "[2, 8]").encode()],
+)
+def test_manifests_as_people_save_them(content, tmp_path):
+    (tmp_path / "m.toml").write_bytes(content)
+    emit.build(tmp_path / "m.toml", tmp_path)
+    assert (tmp_path / "ln.mlir").read_text() == emit.generate("layer_norm", "2x8").text
+
+
+@pytest.mark.parametrize(
+    ("second", "words"),
+    [
+        (ENTRY, ["entry 2", "earlier entry"]),
+        (ENTRY.replace('"ln"', '"LN"'), ["earlier entry"]),
+        (ENTRY.replace('"ln"', '"b"') + "epsilon = 1", ["entry 2 ('b')", "'epsilon'"]),
+        (ENTRY.replace('"ln"', '"b"') + "eps = -1", ["entry 2 ('b')", "eps"]),
+        (ENTRY.replace('"ln"', '"b"') + "residuals = 'yes'", ["residuals"]),
+        ('[[module]]\nname = "b"\nshape = "2"', ["keys op and model"]),
+        ('[[module]]\nop = "gelu"\nshape = "2"', ["entry 2", "name"]),
+        *(
+            (ENTRY.replace('"ln"', f"'{name}'"), ["inside the output folder"])
+            for name in ("../x", "/x", "a/../../x", "a\\x", "C:x")
+        ),
+        (ENTRY.replace('"ln"', '"ln.mlir/x"'), ["makes a file"]),
+        ("[[modules]]", ["unknown key 'modules'"]),
+        ("name = = 1", ["not valid TOML", "line 5"]),
+    ],
+)
+def test_a_broken_manifest_writes_nothing(second, words, cli, tmp_path):
+    (tmp_path / "m.toml").write_text(ENTRY + second)
+    assert_refused(cli("build m.toml -o out"), *words)
+    assert [path.name for path in tmp_path.iterdir()] == ["m.toml"]
+
+
+def test_utf16_is_named(cli, tmp_path):
+    (tmp_path / "m.toml").write_text(ENTRY, encoding="utf-16")
+    assert_refused(cli("build m.toml -o out"), "UTF-8")
+
+
+def test_a_link_cannot_lead_out_of_the_folder(cli, tmp_path):
+    for name in ("out", "elsewhere"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "out/sub").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "m.toml").write_text(ENTRY.replace('"ln"', '"sub/ln"'))
+    assert_refused(cli("build m.toml -o out"), "symbolic link")
+    assert not list((tmp_path / "elsewhere").iterdir())

@@ -1,0 +1,119 @@
+"""check and sweep must fail on wrong modules, and say where."""
+
+import json
+import re
+
+import jax
+import numpy as np
+import pytest
+from support import assert_refused
+
+import emit
+from emit.verify import bounds
+
+
+def mutated(path, text, old, new):
+    changed = re.sub(old, new, text, count=1)
+    assert changed != text
+    path.write_text(changed)
+
+
+def exported(function, *shapes):
+    return jax.jit(function).lower(*(jax.ShapeDtypeStruct(shape, np.float32) for shape in shapes)).as_text()
+
+
+@pytest.mark.parametrize("dtype", ["f32", "bf16"])
+@pytest.mark.parametrize(
+    ("old", "new", "failing"),
+    [
+        (r"stablehlo.subtract %g, %mean_g_b", "stablehlo.convert %g", {"dx"}),
+        (r"(%gamma_b = .*dims = )\[1\]", r"\1[0]", {"dx"}),
+        (r"(%dbeta\w* = stablehlo.reduce.*dimensions = )\[0\]", r"\1[1]", {"dbeta"}),
+        (r"return %dx, %dgamma, %dbeta", "return %dx, %dbeta, %dgamma", {"dgamma", "dbeta"}),
+        (r"1.0e-05", "1.0e-06", {"dx", "dgamma"}),
+    ],
+    ids=["dropped term", "wrong broadcast axis", "wrong sum axis", "swapped gradients", "wrong eps"],
+)
+def test_wrong_modules_fail(old, new, failing, dtype, cli, tmp_path):
+    mutated(tmp_path / "m.mlir", emit.generate("layer_norm", "16x16", dtype=dtype, direction="backward").text, old, new)
+    outcome = cli("check layer_norm --shape 16x16 --file m.mlir --json --dtype", dtype)
+    report = json.loads(outcome.out)
+    assert (outcome.status, report["passed"]) == (1, False)
+    assert {result["result"] for result in report["results"] if not result["passed"]} == failing
+
+
+def test_a_failure_gives_index_input_got_and_want(cli, tmp_path):
+    (tmp_path / "m.mlir").write_text(exported(jax.nn.gelu, (4, 64)))
+    outcome = cli("check gelu --shape 4x64 --file m.mlir")
+    assert outcome.status == 1
+    assert re.search(r"forward y at index \[\d+, \d+\]: x = \S+, got \S+, want \S+", outcome.out)
+
+
+def test_plain_two_pass_variance_fails(tmp_path):
+    def two_pass(x):
+        centred = x - x.mean(-1, keepdims=True)
+        return centred * jax.lax.rsqrt((centred * centred).mean(-1, keepdims=True) + 1e-5)
+
+    (tmp_path / "m.mlir").write_text(exported(two_pass, (4, 96)))
+    assert not emit.check("layer_norm", "4x96", affine="none", file=tmp_path / "m.mlir")
+
+
+def test_someone_elses_right_module_passes(cli, tmp_path):
+    (tmp_path / "m.mlir").write_bytes(b"\xef\xbb\xbf" + exported(jax.nn.relu, (4, 8)).replace("\n", "\r\n").encode())
+    assert cli("check relu --shape 4x8 --file m.mlir").status == 0
+    assert cli("sweep relu6 --file m.mlir --dtype f16").status == 2
+    assert_refused(cli("check relu --shape 8x4 --file m.mlir"), "4x8", "8x4")
+
+
+def test_classic_spellings_pass_check_with_a_note_and_fail_the_sweep():
+    for op, spelling in (("gelu", "tanh"), ("gelu_erf", "erf")):
+        report = emit.check(op, "4x64", spelling=spelling, direction="both")
+        assert report
+        assert "outside the accuracy bounds" in str(report)
+        assert not emit.sweep(op, spelling=spelling, dtype="bf16")
+
+
+def test_sweep_finds_a_single_wrong_input(cli, tmp_path):
+    (tmp_path / "m.mlir").write_text(
+        jax.jit(lambda x: jax.numpy.where(x == 1234, 0, jax.nn.relu(x))).lower(np.ones((5, 100), np.float16)).as_text()
+    )
+    outcome = cli("sweep relu --file m.mlir --json --plot p.png")
+    (result,) = json.loads(outcome.out)["results"]
+    assert (outcome.status, result["x"], result["failures"]) == (1, 1234, 1)
+    assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize(
+    ("line", "word"),
+    [
+        ("sweep layer_norm", "use check"),
+        ("sweep gelu --dtype f64 --exhaustive", "2^64"),
+        ("sweep gelu --plot p.txt", ".png"),
+    ],
+)
+def test_bad_sweeps_are_refused(line, word, cli):
+    assert_refused(cli(line), word)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "x", "got", "passes"),
+    [
+        ("f32", 1, 1 + 31 * 2.0**-24, True),
+        ("f32", 1, 1 + 33 * 2.0**-24, False),
+        ("f16", 1, 1 + 2.0**-11, True),
+        ("f16", 1, 1 + 2.0**-10, False),
+        ("f32", 1, np.nan, False),
+        ("f32", np.nan, 0, False),
+        ("f32", np.inf, 3e38, False),
+        ("f32", np.inf, np.inf, True),
+        ("f64", 1.7e308, np.inf, False),
+        ("f16", 1e-6, 0, True),
+    ],
+)
+def test_the_activation_bound(dtype, x, got, passes):
+    def identity(x):
+        return x, np.ones_like(x), np.zeros_like(x)
+
+    with np.errstate(all="ignore"):
+        expected = bounds.for_activation(identity, np.array([x], float), 1.0, dtype, ["y"])["y"]
+    assert (bounds.worst(np.array([got]), expected).share <= 1) == passes

@@ -1,0 +1,96 @@
+import pytest
+from support import CASES, ROOT
+
+import emit
+from emit import manifest
+
+MANIFEST = '[[module]]\nname = "ln"\nop = "layer_norm"\nshape = "3x8"\ndirection = "backward"\n'
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "manifest.toml").write_text(MANIFEST)
+    emit.update_golden(tmp_path)
+    return tmp_path
+
+
+def snapshot(folder):
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*") if path.is_file()}
+
+
+def test_our_goldens_are_current_complete_and_small():
+    report = emit.check_golden(ROOT / "golden")
+    assert report, str(report)
+    requests = [entry.request for entry in manifest.read(ROOT / "golden" / "manifest.toml")]
+    covered = {(request.op.name, request.spelling.name) for request in requests if hasattr(request, "op")}
+    assert covered == {(case["op"], case["spelling"]) for case in CASES}
+    assert sum(len(content) for content, _ in snapshot(ROOT / "golden").values()) < 2_000_000
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kind"),
+    [
+        ("%xhat", "%normalised", "cosmetic"),
+        ("// Centre", "// Center", "cosmetic"),
+        ("%dy, %gamma_b", "%gamma_b, %dy", "same numbers"),
+        ("subtract %g,", "add %g,", "different numbers"),
+        ("1.0e-05", "1.0e-04", "different numbers"),
+        ('"dbeta"', '"dbias"', "different signature"),
+        ("@main", "@entry", "different signature"),
+        ("stablehlo.rsqrt", "<<<<<<<", "different"),
+    ],
+)
+def test_check_names_the_kind_of_change_and_writes_nothing(old, new, kind, folder, cli):
+    text = (folder / "ln.mlir").read_text()
+    (folder / "ln.mlir").write_text(text.replace(old, new))
+    before = snapshot(folder)
+    outcome = cli("golden check .")
+    assert outcome.status == 1
+    assert emit.check_golden(folder).changes[0].kind == kind
+    assert any(line.startswith("-") and new in line for line in outcome.out.splitlines())
+    assert snapshot(folder) == before
+    assert cli("golden update .").status == 0
+    assert (folder / "ln.mlir").read_text() == text
+
+
+def test_windows_line_ends_and_a_byte_order_mark_change_nothing(folder):
+    for path in folder.iterdir():
+        path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
+    before = snapshot(folder)
+    assert emit.check_golden(folder)
+    assert not emit.update_golden(folder).changes
+    assert snapshot(folder) == before
+
+
+def test_update_deletes_only_what_it_can_make_again(folder):
+    (folder / "ln.mlir").unlink()
+    generated = emit.generate("conv2d", "1x2x4x4", kernel=(1, 2), bias=False, channels_last=True, no_chlo=True)
+    generated.write(folder / "old" / "conv.mlir")
+    emit.generate("layer_norm", "B,4,4", axes=(-2, -1)).write(folder / "axes.mlir")
+    emit.model("vit-tiny", batch=2).write(folder / "vit.mlir")
+    (folder / "edited.mlir").write_text(generated.text + "// my notes\n")
+    (folder / "mine.mlir").write_text("module {}")
+    (folder / "notes.txt").write_text("mine too")
+
+    def statuses(report):
+        return {change.file: change.status for change in report.changes}
+
+    ours, theirs = ("old/conv.mlir", "axes.mlir", "vit.mlir"), ("edited.mlir", "mine.mlir")
+    assert statuses(emit.check_golden(folder)) == {"ln.mlir": "missing", **dict.fromkeys(ours + theirs, "orphaned")}
+    updated = statuses(emit.update_golden(folder))
+    assert updated == {"ln.mlir": "written", **dict.fromkeys(ours, "deleted"), **dict.fromkeys(theirs, "kept")}
+    assert {path.name for path in snapshot(folder)} == {"manifest.toml", "ln.mlir", "notes.txt", *theirs}
+
+
+def test_a_broken_manifest_loses_nothing(folder, cli):
+    (folder / "manifest.toml").write_text("")
+    before = snapshot(folder)
+    assert cli("golden update .").status == 2
+    assert snapshot(folder) == before
+
+
+def test_a_nested_golden_folder_is_left_alone(folder):
+    (folder / "inner").mkdir()
+    (folder / "inner" / "manifest.toml").write_text(MANIFEST)
+    emit.update_golden(folder / "inner")
+    assert emit.check_golden(folder)
