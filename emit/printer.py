@@ -109,6 +109,7 @@ def _region(statement: Statement, values: dict[Node, Printed], prefix: str, loca
 def _lines(function: Function, values: dict[Node, Printed], prefix: str, locations: bool) -> list[Line]:
     lines = []
     explained: set[Origin] = set()
+    places = _locations(function) if locations else {}
     for statement in function.statements:
         origin, attributes = statement.origin, statement.attributes
         comments: Sequence[str] = ()
@@ -125,5 +126,15 @@ def _lines(function: Function, values: dict[Node, Printed], prefix: str, locatio
             text = macro(statement.form)(results, operands, _region(statement, values, prefix, locations))
         else:
             text = macro(statement.form)(results[0] if results else None, operands, **attributes)
-        lines.append(Line(comments, text, origin.location if locations and origin else None))
+        lines.append(Line(comments, text, places.get(statement)))
     return lines
+
+
+def _locations(function: Function) -> dict[Statement, tuple[str, int]]:
+    """A statement that no template line asked for, such as widening an input, takes its first user's."""
+    places: dict[Statement, tuple[str, int]] = {}
+    for statement in reversed(function.statements):
+        if place := (statement.origin and statement.origin.location) or places.get(statement):
+            places[statement] = place
+            places.update((node.statement, place) for node in statement.operands if node.statement)
+    return places

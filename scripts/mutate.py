@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 from tabulate import tabulate
 from tqdm import tqdm
 
 from emit.backends import mlir
+from emit.backends.executable import run
 from emit.backends.program import read_program
 from emit.emitter import emit_op
 from emit.errors import EmitError
@@ -19,6 +21,7 @@ from emit.ops import registry
 from emit.proof.prove import prove_pair
 from emit.request import Request, make_request
 from emit.verify.check import check_programs
+from emit.verify.expectations import trials
 
 _SWAPS = {
     "stablehlo.add %": "stablehlo.subtract %", "stablehlo.subtract %": "stablehlo.add %",
@@ -48,7 +51,8 @@ class Mutant(NamedTuple):
 
 class Outcome(NamedTuple):
     verdict: str
-    caught: bool
+    caught: bool  # By check, which also catches a mutant that only loses accuracy.
+    differs: bool  # From the original, on ordinary inputs, by far more than rounding.
 
 
 def _edits(line: str) -> Iterator[tuple[str, str]]:
@@ -105,22 +109,27 @@ def judge(mutant: Mutant) -> Outcome:
     options = {option.name: request.options[option.name] for option in request.op.options}
     verdict = prove_pair(texts["forward"], texts["backward"], op=request.op.name, **options).verdict
     program = replace(read_program(mutant.text), label="the mutant")
-    return Outcome(verdict, not check_programs(request, {request.direction: program}))
+    inputs = next(trials(request, seed=1)).inputs
+    pairs = zip(*(run(text, inputs).values() for text in (mutant.text, emit_op(request).text)), strict=True)
+    differs = not all(np.allclose(*pair, rtol=1e-10, atol=1e-10) for pair in pairs)
+    return Outcome(verdict, not check_programs(request, {request.direction: program}), differs)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sample", type=int, help="judge only this many, chosen with a fixed seed")
-    parser.add_argument("--verbose", action="store_true", help="list the mutants that either tool lets through")
+    parser.add_argument("--verbose", action="store_true", help="list the undecided, and the refuted that check misses")
     args = parser.parse_args()
     chosen = list(all_mutants())
     chosen = random.Random(0).sample(chosen, args.sample) if args.sample else chosen
     counts: dict[str, Counter[str]] = {}
     for mutant in tqdm(chosen, unit="mutant"):
-        verdict, caught = judge(mutant)
+        verdict, caught, differs = judge(mutant)
+        if differs and verdict != "refuted":
+            raise SystemExit(f"{verdict}, though it gives other results:\n{mutant.text}")
         for row in (mutant.kind, "all"):
             counts.setdefault(row, Counter()).update(["mutants", verdict, f"{verdict}, and caught by check" * caught])
-        if args.verbose and not (verdict == "refuted" and caught):
+        if args.verbose and (verdict == "undecided" or (verdict == "refuted" and not caught)):
             place = f"{mutant.request.op.name} {mutant.request.spelling.name} {mutant.request.direction}"
             tqdm.write(f"{verdict}, caught={caught}: {place}: {mutant.change[:90]}")
     columns = (

@@ -87,7 +87,8 @@ def test_the_xla_cpu_target_chooses(op, shape, options, spelling):
 
 def test_rendering_imports_nothing_heavy():
     code = (
-        "import sys, emit, emit.cli; emit.generate('gelu_erf', '4x8', no_chlo=True); emit.model('vit-tiny', step='train');"
+        "import sys, emit, emit.cli; emit.generate('gelu_erf', '4x8', no_chlo=True);"
+        "emit.model('vit-tiny', step='train');"
         "print({'numpy', 'jax', 'jaxlib', 'sympy'} & set(sys.modules))"
     )
     assert python(code).strip() == b"set()"

@@ -77,7 +77,7 @@ class ConvGeometry:
     @property
     def weight_gradient_layouts(self) -> tuple[str, str, str]:
         """The batch is summed over, so it plays the features' part; dy plays the kernel's."""
-        return ("f01b", "i01o", "fb01") if self.channels_last else ("fb01", "io01", "fb01")
+        return ("f01b", "i01o", "bf01") if self.channels_last else ("fb01", "io01", "bf01")
 
     @property
     def nhwc(self) -> Layout:

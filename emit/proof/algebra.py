@@ -2,7 +2,7 @@
 
 Each transcendental or irrational part becomes a symbol, in a form that makes equal parts the same symbol:
 
-    exp(Σ cₘ·m)   is Π exp(m)^cₘ, with one symbol for each monomial m
+    exp(Σ cₘ·m)   is Π exp(m)^cₘ, with one symbol for each monomial m; and exp(k·log P) is Pᵏ
     Pᵏ            for negative or half k, is a power of a symbol that stands for P without its common factor
     erfc(−P)      is 2 − erfc(P)
     a condition   is a symbol c with c² = c
@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from sympy import QQ, factorint
 
-from emit.proof.expression import Expr, Pool, UndecidedError, reachable
+from emit.proof.expression import MAX_POWER, Expr, Pool, UndecidedError, reachable
 
 # Pairs of a symbol's number and its exponent, in order. A base, a prime and pi count their exponents in halves.
 Monomial = tuple[tuple[int, Any], ...]
@@ -69,7 +69,7 @@ class Algebra:
             case "power", [a]:
                 return self._power(a, int(2 * expr.data))
             case "exp", [a]:
-                return {tuple(sorted((self._number("exp", {m: QQ(1)}), c) for m, c in a.items())): QQ(1)}
+                return self._exp(a)
             case "log", [a]:
                 return self._log(a)
             case "erfc", [a]:
@@ -174,6 +174,17 @@ class Algebra:
         for prime, count in factorint(int(rational.numerator * rational.denominator), limit=2**12).items():
             result = _scaled(result, int(prime) ** (count // 2))
             result = self._product(result, self._symbol("prime", int(prime))) if count % 2 else result
+        return result
+
+    def _exp(self, a: Polynomial) -> Polynomial:
+        result = _ONE
+        for monomial, coefficient in a.items():
+            is_log = len(monomial) == 1 and monomial[0][1] == 1 and self.symbols[monomial[0][0]].kind == "log"
+            if is_log and coefficient.denominator <= 2 and abs(coefficient) <= MAX_POWER:
+                factor = self._power(self.symbols[monomial[0][0]].argument, int(2 * coefficient))
+            else:
+                factor = self._symbol("exp", {monomial: QQ(1)}, coefficient)
+            result = self._product(result, factor)
         return result
 
     def _log(self, a: Polynomial) -> Polynomial:

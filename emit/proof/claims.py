@@ -125,10 +125,13 @@ def _points(inputs: Mapping[str, Array], constants: Sequence[Fraction] = ()) -> 
     scales += [Fraction(2) ** (abs(c).numerator.bit_length() - c.denominator.bit_length()) for c in constants if c]
     low, chosen = 1, dict.fromkeys(inputs, Fraction(1))
     while True:
-        yield {
-            expr: chosen[name] * Fraction(generator.randint(low, 127), 32)
-            for name, array in inputs.items()
-            for expr in array.ravel()
-            if expr.kind == "variable"
-        }
+        point = {}
+        for name, array in inputs.items():
+            draws = np.reshape([generator.randint(low, 127) for _ in array.flat], array.shape)
+            if low < 0 and generator.random() < 0.5:  # A module may branch on whether its slices' means are small.
+                for axis in (axis for axis in range(array.ndim) if array.shape[axis] > 1):
+                    draws = draws - draws.sum(axis, keepdims=True) // array.shape[axis]
+            pairs = zip(array.flat, draws.flat, strict=True)
+            point |= {expr: chosen[name] * Fraction(int(n), 32) for expr, n in pairs if expr.kind == "variable"}
+        yield point
         low, chosen = generator.choice((1, -127, -127)), {name: generator.choice(scales) for name in inputs}

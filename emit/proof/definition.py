@@ -63,7 +63,9 @@ class Definition:
         self.results = {n: [self._lift(sympy.S(each)) for each in a.ravel()] for n, a in arrays.items()}
         # Piecewise says which side a corner belongs to, and so its slope there. Max, Min and Abs do not.
         self.settles_corners = not any(isinstance(each, sympy.Max | sympy.Min | sympy.Abs) for each in self._read)
-        self.constants = [expr for expr in self._read.values() if expr.is_constant]
+        # SymPy folds an option into the numbers around it, so the options are listed as they were given too.
+        given = [pool.number(Fraction(repr(value))) for value in options.values() if isinstance(value, float)]
+        self.constants = [*given, *(expr for expr in self._read.values() if expr.is_constant)]
 
     def _symbol(self, expr: Expr) -> Any:
         if expr.kind == "number":

@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 MAX_EXPRESSIONS = 1_000_000
+MAX_POWER = 64  # A higher one is left as exp(k·log x), and not multiplied out.
 
 
 class UndecidedError(Exception):
@@ -59,7 +60,7 @@ class Expr:
         return self * other**-1
 
     def __pow__(self, exponent: Fraction | int) -> "Expr":
-        if Fraction(exponent).denominator > 2 or abs(Fraction(exponent)) > 64:
+        if Fraction(exponent).denominator > 2 or abs(Fraction(exponent)) > MAX_POWER:
             return (self.apply("log") * exponent).apply("exp")
         if self.kind == "number" and Fraction(exponent).denominator == 1 and (self.data or exponent >= 0):
             return self.pool.number(self.data**exponent)

@@ -15,7 +15,7 @@ ROUNDINGS = 16
 UNIT_ROUNDOFF = {"f32": 2.0**-24, "f64": 2.0**-53}
 FLOOR = {"f32": 2.0**-100, "f64": 2.0**-1000}
 SHARE_OF_SCALE = {"f32": 1e-5, "f64": 1e-12, "f16": 2.0**-10, "bf16": 2.0**-7}
-CLASSIC_RANGE = 100
+CLASSIC_RANGE = 1e15
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def for_activation(
         # Scaled term by term, since their sum overflows at the top of f64.
         bound = relative * np.abs(g) + relative * reach * np.abs(g_prime) + FLOOR[wide]
         if classic:
-            bound = np.where(reach <= CLASSIC_RANGE, bound + relative * (1 + reach) ** 2, np.inf)
+            bound = np.where(reach <= CLASSIC_RANGE, bound + relative * (1 + np.minimum(reach, 10)) ** 2, np.inf)
         want, bound = g * factor, bound * np.abs(factor)
         if stored in NARROW_TYPES:
             bound += _half_unit(want, stored)

@@ -71,14 +71,15 @@ def check_programs(
         for trial in trials(case, seed):
             kind = trial.kind if case is request else f"{trial.kind}, {format_shape(case.shape)}"
             for direction, executable in executables.items():
-                for name, got in executable(trial.inputs).items():
-                    tally.add(direction, name, got, trial.expected[name], kind, trial.inputs)
+                inputs = {spec.name: trial.inputs[spec.name] for spec in executable.inputs}
+                for name, got in executable(inputs).items():
+                    tally.add(direction, name, got, trial.expected[name], kind, inputs)
     if cases != [request]:
         notes.append(f"Sizes tried: {', '.join(format_shape(case.shape) for case in cases)}.")
     if request.spelling.classic:
         notes.append(
             f"This classic spelling is outside the accuracy bounds, and is held to an absolute one for "
-            f"|x| <= {CLASSIC_RANGE}. sweep shows what it loses."
+            f"|x| <= {CLASSIC_RANGE:g}. sweep shows what it loses."
         )
     label = next(iter(programs.values())).label
     source = f"{request.spelling.name} spelling" if label == "the module" else label

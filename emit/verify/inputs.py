@@ -91,6 +91,11 @@ def _hard_for_norms(base: dict[str, Array], first: str, dtype: str, random: np.r
     # With one sign nothing cancels, so the sums are held to their own size.
     yield "one-signed dy", {"dy": np.abs(dy) + np.abs(x).mean() * (x > 0) if x.size else dy}
     yield "sparse dy", {"dy": np.where(random.random(dy.shape) < 4 / max(dy.size, 1), dy, 0)}
+    # Short random slices often have a mean as large as their spread, and a module may branch on that.
+    centred = x
+    for axis in (axis for axis in range(x.ndim) if x.shape[axis] > 1):
+        centred = centred - centred.mean(axis, keepdims=True)
+    yield "small mean", {first: centred + np.sign(centred) / 2 + 0.05}
     yield "large mean", around(offset, 1)
     yield "constant", around(1234.567, 0)
     yield "huge", around(0, huge)

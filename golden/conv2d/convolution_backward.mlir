@@ -22,10 +22,11 @@ module {
       {batch_group_count = 1 : i64, feature_group_count = 2 : i64, precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]}
       : (tensor<2x6x4x4xf32>, tensor<3x4x3x2xf32>) -> tensor<2x4x8x7xf32>
     // dweight correlates x with dy, and sums over the batch.
-    %dweight = stablehlo.convolution(%x, %dy)
-      dim_numbers = [f, b, 0, 1]x[i, o, 0, 1]->[f, b, 0, 1], window = {stride = [1, 1], pad = [[1, 0], [1, 0]], rhs_dilate = [2, 2]}
+    %dweight_io = stablehlo.convolution(%x, %dy)
+      dim_numbers = [f, b, 0, 1]x[i, o, 0, 1]->[b, f, 0, 1], window = {stride = [1, 1], pad = [[1, 0], [1, 0]], rhs_dilate = [2, 2]}
       {batch_group_count = 2 : i64, feature_group_count = 1 : i64, precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]}
-      : (tensor<2x4x8x7xf32>, tensor<2x6x4x4xf32>) -> tensor<6x2x3x2xf32>
+      : (tensor<2x4x8x7xf32>, tensor<2x6x4x4xf32>) -> tensor<2x6x3x2xf32>
+    %dweight = stablehlo.transpose %dweight_io, dims = [1, 0, 2, 3] : (tensor<2x6x3x2xf32>) -> tensor<6x2x3x2xf32>
     %dbias = stablehlo.reduce(%dy init: %zero) applies stablehlo.add across dimensions = [0, 2, 3] : (tensor<2x6x4x4xf32>, tensor<f32>) -> tensor<6xf32>
     return %dx, %dweight, %dbias : tensor<2x4x8x7xf32>, tensor<6x2x3x2xf32>, tensor<6xf32>
   }

@@ -26,10 +26,11 @@ module {
       {batch_group_count = 1 : i64, feature_group_count = 1 : i64, precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]}
       : (tensor<2x5x2x3xf32>, tensor<5x3x4x4xf32>) -> tensor<2x3x8x13xf32>
     // dweight correlates x with dy, and sums over the batch.
-    %dweight = stablehlo.convolution(%x, %dy)
-      dim_numbers = [f, b, 0, 1]x[i, o, 0, 1]->[f, b, 0, 1], window = {stride = [1, 1], pad = [[0, 0], [0, -1]], rhs_dilate = [4, 4]}
+    %dweight_io = stablehlo.convolution(%x, %dy)
+      dim_numbers = [f, b, 0, 1]x[i, o, 0, 1]->[b, f, 0, 1], window = {stride = [1, 1], pad = [[0, 0], [0, -1]], rhs_dilate = [4, 4]}
       {batch_group_count = 1 : i64, feature_group_count = 1 : i64, precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]}
-      : (tensor<2x3x8x13xf32>, tensor<2x5x2x3xf32>) -> tensor<5x3x4x4xf32>
+      : (tensor<2x3x8x13xf32>, tensor<2x5x2x3xf32>) -> tensor<3x5x4x4xf32>
+    %dweight = stablehlo.transpose %dweight_io, dims = [1, 0, 2, 3] : (tensor<3x5x4x4xf32>) -> tensor<5x3x4x4xf32>
     %dbias = stablehlo.reduce(%dy init: %zero) applies stablehlo.add across dimensions = [0, 2, 3] : (tensor<2x5x2x3xf32>, tensor<f32>) -> tensor<5xf32>
     return %y, %dx, %dweight, %dbias : tensor<2x5x2x3xf32>, tensor<2x3x8x13xf32>, tensor<5x3x4x4xf32>, tensor<5xf32>
   }

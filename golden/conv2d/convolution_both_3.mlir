@@ -29,10 +29,11 @@ module {
       {batch_group_count = 1 : i64, feature_group_count = 4 : i64, precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]}
       : (tensor<2x6x5x4xf32>, tensor<1x4x3x3xf32>) -> tensor<2x6x5x4xf32>
     // dweight correlates x with dy, and sums over the batch.
-    %dweight = stablehlo.convolution(%x, %dy)
-      dim_numbers = [f, 0, 1, b]x[i, 0, 1, o]->[f, b, 0, 1], window = {stride = [1, 1], pad = [[1, 1], [1, 1]]}
+    %dweight_io = stablehlo.convolution(%x, %dy)
+      dim_numbers = [f, 0, 1, b]x[i, 0, 1, o]->[b, f, 0, 1], window = {stride = [1, 1], pad = [[1, 1], [1, 1]]}
       {batch_group_count = 4 : i64, feature_group_count = 1 : i64, precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]}
-      : (tensor<2x6x5x4xf32>, tensor<2x6x5x4xf32>) -> tensor<4x1x3x3xf32>
+      : (tensor<2x6x5x4xf32>, tensor<2x6x5x4xf32>) -> tensor<1x4x3x3xf32>
+    %dweight = stablehlo.transpose %dweight_io, dims = [1, 0, 2, 3] : (tensor<1x4x3x3xf32>) -> tensor<4x1x3x3xf32>
     %dbias = stablehlo.reduce(%dy init: %zero) applies stablehlo.add across dimensions = [0, 1, 2] : (tensor<2x6x5x4xf32>, tensor<f32>) -> tensor<4xf32>
     return %y, %dx, %dweight, %dbias : tensor<2x6x5x4xf32>, tensor<2x6x5x4xf32>, tensor<4x1x3x3xf32>, tensor<4xf32>
   }

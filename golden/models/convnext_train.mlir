@@ -679,10 +679,11 @@ module {
       {batch_group_count = 1 : i64, feature_group_count = 7 : i64, precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]}
       : (tensor<2x3x4x7xf32>, tensor<1x7x7x7xf32>) -> tensor<2x3x4x7xf32>
     // dweight correlates x with dy, and sums over the batch.
-    %dweight = stablehlo.convolution(%x, %dy)
-      dim_numbers = [f, 0, 1, b]x[i, 0, 1, o]->[f, b, 0, 1], window = {stride = [1, 1], pad = [[3, 3], [3, 3]]}
+    %dweight_io = stablehlo.convolution(%x, %dy)
+      dim_numbers = [f, 0, 1, b]x[i, 0, 1, o]->[b, f, 0, 1], window = {stride = [1, 1], pad = [[3, 3], [3, 3]]}
       {batch_group_count = 7 : i64, feature_group_count = 1 : i64, precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]}
-      : (tensor<2x3x4x7xf32>, tensor<2x3x4x7xf32>) -> tensor<7x1x7x7xf32>
+      : (tensor<2x3x4x7xf32>, tensor<2x3x4x7xf32>) -> tensor<1x7x7x7xf32>
+    %dweight = stablehlo.transpose %dweight_io, dims = [1, 0, 2, 3] : (tensor<1x7x7x7xf32>) -> tensor<7x1x7x7xf32>
     %dbias = stablehlo.reduce(%dy init: %zero) applies stablehlo.add across dimensions = [0, 1, 2] : (tensor<2x3x4x7xf32>, tensor<f32>) -> tensor<7xf32>
     return %dx, %dweight, %dbias : tensor<2x3x4x7xf32>, tensor<7x1x7x7xf32>, tensor<7xf32>
   }
@@ -696,10 +697,11 @@ module {
       {batch_group_count = 1 : i64, feature_group_count = 1 : i64, precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]}
       : (tensor<2x3x4x7xf32>, tensor<7x5x2x2xf32>) -> tensor<2x6x8x5xf32>
     // dweight correlates x with dy, and sums over the batch.
-    %dweight = stablehlo.convolution(%x, %dy)
-      dim_numbers = [f, 0, 1, b]x[i, 0, 1, o]->[f, b, 0, 1], window = {stride = [1, 1], pad = [[0, 0], [0, 0]], rhs_dilate = [2, 2]}
+    %dweight_io = stablehlo.convolution(%x, %dy)
+      dim_numbers = [f, 0, 1, b]x[i, 0, 1, o]->[b, f, 0, 1], window = {stride = [1, 1], pad = [[0, 0], [0, 0]], rhs_dilate = [2, 2]}
       {batch_group_count = 1 : i64, feature_group_count = 1 : i64, precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]}
-      : (tensor<2x6x8x5xf32>, tensor<2x3x4x7xf32>) -> tensor<7x5x2x2xf32>
+      : (tensor<2x6x8x5xf32>, tensor<2x3x4x7xf32>) -> tensor<5x7x2x2xf32>
+    %dweight = stablehlo.transpose %dweight_io, dims = [1, 0, 2, 3] : (tensor<5x7x2x2xf32>) -> tensor<7x5x2x2xf32>
     %dbias = stablehlo.reduce(%dy init: %zero) applies stablehlo.add across dimensions = [0, 1, 2] : (tensor<2x3x4x7xf32>, tensor<f32>) -> tensor<7xf32>
     return %dx, %dweight, %dbias : tensor<2x6x8x5xf32>, tensor<7x5x2x2xf32>, tensor<7xf32>
   }
@@ -770,10 +772,11 @@ module {
       {batch_group_count = 1 : i64, feature_group_count = 5 : i64, precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]}
       : (tensor<2x6x8x5xf32>, tensor<1x5x7x7xf32>) -> tensor<2x6x8x5xf32>
     // dweight correlates x with dy, and sums over the batch.
-    %dweight = stablehlo.convolution(%x, %dy)
-      dim_numbers = [f, 0, 1, b]x[i, 0, 1, o]->[f, b, 0, 1], window = {stride = [1, 1], pad = [[3, 3], [3, 3]]}
+    %dweight_io = stablehlo.convolution(%x, %dy)
+      dim_numbers = [f, 0, 1, b]x[i, 0, 1, o]->[b, f, 0, 1], window = {stride = [1, 1], pad = [[3, 3], [3, 3]]}
       {batch_group_count = 5 : i64, feature_group_count = 1 : i64, precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]}
-      : (tensor<2x6x8x5xf32>, tensor<2x6x8x5xf32>) -> tensor<5x1x7x7xf32>
+      : (tensor<2x6x8x5xf32>, tensor<2x6x8x5xf32>) -> tensor<1x5x7x7xf32>
+    %dweight = stablehlo.transpose %dweight_io, dims = [1, 0, 2, 3] : (tensor<1x5x7x7xf32>) -> tensor<5x1x7x7xf32>
     %dbias = stablehlo.reduce(%dy init: %zero) applies stablehlo.add across dimensions = [0, 1, 2] : (tensor<2x6x8x5xf32>, tensor<f32>) -> tensor<5xf32>
     return %dx, %dweight, %dbias : tensor<2x6x8x5xf32>, tensor<5x1x7x7xf32>, tensor<5xf32>
   }
@@ -781,10 +784,11 @@ module {
   func.func private @conv2d_2x13x17x3_to5_k2x2_s2x2_nhwc.grad_weight_bias(%x: tensor<2x13x17x3xf32>, %dy: tensor<2x6x8x5xf32>) -> (tensor<5x3x2x2xf32>, tensor<5xf32>) {
     %zero = stablehlo.constant dense<0.0> : tensor<f32>
     // dweight correlates x with dy, and sums over the batch.
-    %dweight = stablehlo.convolution(%x, %dy)
-      dim_numbers = [f, 0, 1, b]x[i, 0, 1, o]->[f, b, 0, 1], window = {stride = [1, 1], pad = [[0, -1], [0, -1]], rhs_dilate = [2, 2]}
+    %dweight_io = stablehlo.convolution(%x, %dy)
+      dim_numbers = [f, 0, 1, b]x[i, 0, 1, o]->[b, f, 0, 1], window = {stride = [1, 1], pad = [[0, -1], [0, -1]], rhs_dilate = [2, 2]}
       {batch_group_count = 1 : i64, feature_group_count = 1 : i64, precision_config = [#stablehlo<precision HIGHEST>, #stablehlo<precision HIGHEST>]}
-      : (tensor<2x13x17x3xf32>, tensor<2x6x8x5xf32>) -> tensor<5x3x2x2xf32>
+      : (tensor<2x13x17x3xf32>, tensor<2x6x8x5xf32>) -> tensor<3x5x2x2xf32>
+    %dweight = stablehlo.transpose %dweight_io, dims = [1, 0, 2, 3] : (tensor<3x5x2x2xf32>) -> tensor<5x3x2x2xf32>
     %dbias = stablehlo.reduce(%dy init: %zero) applies stablehlo.add across dimensions = [0, 1, 2] : (tensor<2x6x8x5xf32>, tensor<f32>) -> tensor<5xf32>
     return %dweight, %dbias : tensor<5x3x2x2xf32>, tensor<5xf32>
   }

@@ -651,10 +651,11 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
     %zero = stablehlo.constant dense<0.0> : tensor<f32>
     %dy_f32 = stablehlo.convert %dy : (tensor<2x2x3x6xbf16>) -> tensor<2x2x3x6xf32>
     // dweight correlates x with dy, and sums over the batch.
-    %dweight_f32 = stablehlo.convolution(%x, %dy)
-      dim_numbers = [f, 0, 1, b]x[i, 0, 1, o]->[f, b, 0, 1], window = {stride = [1, 1], pad = [[0, -1], [0, -1]], rhs_dilate = [4, 4]}
+    %dweight_io = stablehlo.convolution(%x, %dy)
+      dim_numbers = [f, 0, 1, b]x[i, 0, 1, o]->[b, f, 0, 1], window = {stride = [1, 1], pad = [[0, -1], [0, -1]], rhs_dilate = [4, 4]}
       {batch_group_count = 1 : i64, feature_group_count = 1 : i64}
-      : (tensor<2x9x13x3xbf16>, tensor<2x2x3x6xbf16>) -> tensor<6x3x4x4xf32>
+      : (tensor<2x9x13x3xbf16>, tensor<2x2x3x6xbf16>) -> tensor<3x6x4x4xf32>
+    %dweight_f32 = stablehlo.transpose %dweight_io, dims = [1, 0, 2, 3] : (tensor<3x6x4x4xf32>) -> tensor<6x3x4x4xf32>
     %dbias_f32 = stablehlo.reduce(%dy_f32 init: %zero) applies stablehlo.add across dimensions = [0, 1, 2] : (tensor<2x2x3x6xf32>, tensor<f32>) -> tensor<6xf32>
     %dweight = stablehlo.convert %dweight_f32 : (tensor<6x3x4x4xf32>) -> tensor<6x3x4x4xbf16>
     %dbias = stablehlo.convert %dbias_f32 : (tensor<6xf32>) -> tensor<6xbf16>

@@ -36,7 +36,12 @@ def test_on_iree(case):
 @each(ONE_PER_SPELLING)
 @pytest.mark.parametrize("dtype", ["f32", "bf16"])
 def test_on_the_interpreter(case, dtype):
-    assert_passes(**case, dtype=dtype, direction="both", backend="interpreter")
+    report = emit.check(**case, dtype=dtype, direction="both", backend="interpreter")
+    if (case["spelling"], dtype) == ("convolution", "bf16"):  # It sums a convolution in its operands' type.
+        assert not report
+        assert "interpreter on cpu is less accurate" in str(report)
+    else:
+        assert report, str(report)
 
 
 def test_long_16_bit_sums_are_widened():

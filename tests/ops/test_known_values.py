@@ -49,7 +49,8 @@ def test_activations(op, dtype, x, y, dx, target):
     ("op", "dtype", "eps", "x", "y"),
     [
         # A large mean must not cancel the variance.
-        ("layer_norm", "f32", 1e-5, [40000, 40001, 40002, 40003], [-1.34163542, -0.4472118067, 0.4472118067, 1.34163542]),
+        ("layer_norm", "f32", 1e-5, [40000, 40001, 40002, 40003],
+         [-1.34163542, -0.4472118067, 0.4472118067, 1.34163542]),
         # A constant row gives exactly beta, at any size.
         *(("layer_norm", "f32", 1e-5, [value] * 7, [0] * 7) for value in (1234, 0.001, 1e15)),
         # One element a single rounding away from the rest.

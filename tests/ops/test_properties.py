@@ -61,7 +61,8 @@ def convolution_cases(draw):
     channels, features = (groups * n for n in ((1, 1) if kind == "depthwise" else pair(1, 2)))
     image, last = [size + more for size, more in zip(kernel, pair(0, 5), strict=True)], draw(st.booleans())
     return {
-        "op": "conv2d", "shape": (draw(st.sampled_from([2, 1, 0])), *([*image, channels] if last else [channels, *image])),
+        "op": "conv2d",
+        "shape": (draw(st.sampled_from([2, 1, 0])), *([*image, channels] if last else [channels, *image])),
         "features": features, "kernel": kernel, "groups": groups, "channels_last": last, "bias": draw(st.booleans()),
         "stride": {"any": pair(1, 3), "depthwise": 1, "patchify": kernel}[kind],
         "padding": 0 if kind == "patchify" else pair(0, 3),
