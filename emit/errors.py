@@ -20,7 +20,7 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> EmitError:
     from difflib import get_close_matches
 
     choices = list(known)
-    near = get_close_matches(str(name).lower(), choices, n=1)
+    near = get_close_matches(name.lower(), choices, n=1) if isinstance(name, str) else []
     mend = f"did you mean {near[0]!r}?" if near else f"choose from {', '.join(choices)}"
     return EmitError(f"unknown {kind} {name!r}; {mend}")
 

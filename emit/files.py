@@ -57,6 +57,8 @@ def write_all(contents: Mapping[Path, str | bytes]) -> list[Path]:
                     staged[path].chmod(stat.S_IMODE(real.stat().st_mode))
         for path, temporary in staged.items():
             temporary.replace(path.resolve())
+    except FileExistsError as error:
+        raise EmitError(f"cannot write {path}: {error.filename} is a file, and not a folder") from error
     except OSError as error:
         raise EmitError(f"cannot write {path}: {error.strerror}") from error
     finally:

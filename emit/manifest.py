@@ -1,5 +1,6 @@
 """Manifests: TOML lists of modules to generate."""
 
+import os
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
@@ -104,4 +105,8 @@ def _file_name(name: object) -> str:
         )
     if any(len(part.encode()) > _MAX_NAME_PART for part in parts):
         raise EmitError(f"name: it is over the limit of {_MAX_NAME_PART} bytes; shorten it")
+    try:
+        os.fsencode(name)
+    except UnicodeError:
+        raise EmitError("name: this locale cannot spell it as a file name; use a UTF-8 locale") from None
     return f"{name}.mlir"

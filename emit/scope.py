@@ -55,7 +55,8 @@ class Scope(dict[str, Operand]):
     def tensor(self, name: str) -> Value:
         value = self.get(name)
         if not isinstance(value, Value):
-            raise FormulaError(f"the template must define the tensor %{name}")
+            hint = "" if value is None else f", and it is the number {value}; use constant_like({value}, %x)"
+            raise FormulaError(f"the template must define the tensor %{name}{hint}")
         return value
 
 

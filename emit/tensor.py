@@ -10,7 +10,7 @@ from emit.errors import EmitError
 from emit.ir import movement, pointwise, reductions
 from emit.ir.literals import exact
 from emit.ir.program import Builder, Origin
-from emit.ir.types import FormulaError, compute_type, format_shape, static_sizes
+from emit.ir.types import FLOAT_TYPES, FormulaError, compute_type, format_shape, static_sizes
 from emit.ir.value import Value
 from emit.ops import values
 
@@ -67,7 +67,10 @@ def _as_bad_input() -> Iterator[None]:
 
 
 class Tensor:
-    """A value in a `Graph`. Arithmetic takes a number, or a tensor of the same shape and dtype."""
+    """A value in a `Graph`. Arithmetic takes a number, or a tensor of the same shape and dtype.
+
+    Its underscored attributes, like those of `Graph`, are hidden from users and shared within this package.
+    """
 
     def __init__(self, tape: Tape, value: Value) -> None:
         self._tape, self._value = tape, Value(value.builder, value.node)
@@ -178,6 +181,8 @@ def concatenate(tape: Tape, tensors: Sequence[Tensor], axis: int) -> Tensor:
 
 def _widely(function: Callable[[Value], Value], value: Value) -> Value:
     """Constants and sums never live in a 16-bit type."""
+    if value.dtype not in FLOAT_TYPES:
+        raise EmitError(f"arithmetic with a number needs a float tensor, not {value.dtype}; use astype first")
     return pointwise.convert(function(pointwise.convert(value, compute_type(value.dtype))), value.dtype)
 
 

@@ -115,6 +115,4 @@ def _narrow(value: Value, port: str, name: str, dtype: str) -> Port:
             value.node.name = f"{name}_{value.dtype}"
         source = value.node.statement and value.node.statement.origin
         value.builder.attribute_to(Origin(name, location=source.location if source else None))
-    if narrow.node.statement:  # Not an argument handed straight back.
-        narrow.node.name = name
-    return Port(port, narrow.node)
+    return Port(port, narrow.node, label=name)

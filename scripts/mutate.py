@@ -111,7 +111,7 @@ def judge(mutant: Mutant) -> Outcome:
     program = replace(read_program(mutant.text), label="the mutant")
     inputs = next(trials(request, seed=1)).inputs
     pairs = zip(*(run(text, inputs).values() for text in (mutant.text, emit_op(request).text)), strict=True)
-    differs = not all(np.allclose(*pair, rtol=1e-10, atol=1e-10) for pair in pairs)
+    differs = not all(np.allclose(got, want, rtol=1e-10, atol=1e-10) for got, want in pairs)
     return Outcome(verdict, not check_programs(request, {request.direction: program}), differs)
 
 

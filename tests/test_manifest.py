@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 from support import assert_refused
 
@@ -52,6 +56,15 @@ def test_a_broken_manifest_writes_nothing(second, words, cli, tmp_path):
     (tmp_path / "m.toml").write_text(ENTRY + second)
     assert_refused(cli("build m.toml -o out"), *words)
     assert [path.name for path in tmp_path.iterdir()] == ["m.toml"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems name files in UTF-8 under any locale")
+def test_a_name_that_the_locale_cannot_spell_is_refused(tmp_path):
+    (tmp_path / "m.toml").write_text(ENTRY.replace('"ln"', '"lñ"'), encoding="utf-8")
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    command = [sys.executable, "-m", "emit", "build", "m.toml", "-o", "out"]
+    outcome = subprocess.run(command, cwd=tmp_path, env=ascii_only, capture_output=True)
+    assert (outcome.returncode, b"UTF-8 locale" in outcome.stderr) == (2, True)
 
 
 def test_utf16_is_named(cli, tmp_path):

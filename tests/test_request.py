@@ -38,6 +38,7 @@ def test_a_tensor_type_gives_the_dtype():
         ("gelu", "4x-8", {}, "bad shape"),
         ("gelu", "4xx8", {}, "bad shape"),
         ("gelu", "4x8.5", {}, "bad shape"),
+        ("gelu", "BXTX8", {}, "use commas"),
         ("gelu", "", {}, "empty"),
         ("gelu", "x".join("1" * 17), {}, "rank 17"),
         ("gelu", (2**40, 2**40), {}, "limit"),

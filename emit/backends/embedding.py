@@ -15,6 +15,7 @@ from emit.backends.tensors import check_signature, numpy_type
 from emit.emitter import emit_op
 from emit.errors import EmitError
 from emit.module import Module
+from emit.ops import registry
 from emit.request import Request, make_request
 
 _call = jax.extend.core.Primitive("stablehlo_emit_call")
@@ -60,14 +61,17 @@ def jax_function(op: str, shape: str | Iterable[int | str | None] | None = None,
     for name in ("direction", "symbol", "residuals"):
         if name in options:
             raise EmitError(f"jax_function chooses {name} itself; leave it out")
+    record = registry.find(op)
     declared = None if shape is None else make_request(op, shape, **options)
     promised = emit_op(declared).inputs if declared else None
 
     @lru_cache(maxsize=64)
-    def specialised(sizes: tuple[int, ...], dtype: str) -> tuple[Module, Callable[..., Any]]:
+    def specialised(shapes: tuple[tuple[int, ...], ...], dtype: str) -> tuple[Module, Callable[..., Any]]:
         if declared is None:
-            return _differentiable(make_request(op, sizes, **{"dtype": dtype, **options}))
-        bound = dict(zip(declared.plan.inputs[0].shape, sizes, strict=True))
+            return _differentiable(
+                make_request(op, shapes[0], **{"dtype": dtype, **record.implied_options(shapes), **options})
+            )
+        bound = dict(zip(declared.plan.inputs[0].shape, shapes[0], strict=True))
         return _differentiable(declared.at(bound))
 
     def call(x: Any, *others: Any) -> Any:
@@ -76,7 +80,7 @@ def jax_function(op: str, shape: str | Iterable[int | str | None] | None = None,
             raise EmitError("JAX narrows f64 by default; call this inside `with jax.enable_x64(True):`")
         if promised:
             check_signature(promised, arrays)
-        forward, function = specialised(arrays[0].shape, str(arrays[0].dtype))
+        forward, function = specialised(tuple(array.shape for array in arrays), str(arrays[0].dtype))
         check_signature(forward.inputs, arrays)
         return function(*arrays)
 

@@ -2,10 +2,12 @@
 
 import os
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from emit import files
 from emit.backends import mlir
+from emit.errors import EmitError
 from emit.module import Module, TensorSpec
 
 # A Module, MLIR text, a portable artifact, or the path of a file that holds either.
@@ -42,12 +44,19 @@ def read_program(source: Source, label: str = "the module") -> Program:
         label = str(source)
         is_artifact = files.read_bytes(source, len(mlir.BYTECODE_MAGIC)) == mlir.BYTECODE_MAGIC
         source = files.read_bytes(source) if is_artifact else files.read_text(source)
+    if isinstance(source, str) and source.endswith((".mlir", ".mlirbc")) and "\n" not in source:
+        raise EmitError(f"a str is read as MLIR text; for the file, give pathlib.Path({source!r})")
     content = source.text if isinstance(source, Module) else source
     module = mlir.parse(content, label)
     inputs, outputs = mlir.signature(mlir.entry(module, label))
     if isinstance(source, Module):  # It knows which dynamic sizes are the same, and the text does not.
         inputs, outputs = source.inputs, source.outputs
     return Program(content, label, inputs, outputs, mlir.partitions(module))
+
+
+def read_file(file: files.PathLike | Module) -> Program:
+    """For a `file` argument, where a str is a path."""
+    return read_program(file if isinstance(file, Module) else Path(file), "the given module")
 
 
 def to_ir(module: Module, context: Any = None) -> Any:

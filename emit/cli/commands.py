@@ -79,6 +79,10 @@ def _content(module: emit.Module, args: Namespace) -> str | bytes:
 
 
 def _deliver(content: str | bytes, output: str | None, others: dict[Path, str | bytes] | None = None) -> None:
+    if output and output.endswith(("/", os.sep)):
+        raise EmitError(f"{output} is a folder; give -o a file name")
+    if output and any(path.resolve() == Path(output).resolve() for path in others or ()):
+        raise EmitError(f"two outputs are both {output}; give each its own file")
     if output not in (None, "-"):
         files.write_all({Path(output): content, **(others or {})})
         return

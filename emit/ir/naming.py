@@ -41,9 +41,10 @@ def assign_names(function: Function, outer: Mapping[Node, str] | None = None) ->
             claim(port.node, port.node.name or port.name)
     # Results choose before the values that lead to them, and named values before derived ones.
     defined = [node for statement in function.statements for node in statement.results]
-    for node in (*(port.node for port in function.results), *defined):
-        if node.name and node not in names:
-            claim(node, node.name)
+    results = [(port.node, port.label or port.node.name) for port in function.results]
+    for node, name in (*results, *((node, node.name) for node in defined)):
+        if name and node not in names:
+            claim(node, name)
     for node in defined:
         if node not in names and node.statement:
             claim(node, _derived_name(node.hint, node.statement, names))

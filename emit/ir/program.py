@@ -45,6 +45,7 @@ class Port:
     node: Node
     donated_to: int | None = None
     split_by_batch: bool = False
+    label: str = ""  # What to call a result within the text, if not by its value's own name.
 
 
 @dataclass(eq=False)

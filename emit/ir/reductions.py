@@ -69,7 +69,13 @@ def count(value: Value, axes: Slices) -> Operand:
     """How many elements a slice has."""
     if isinstance(axes, ChannelGroups):
         elements = count(value, (*axes.spatial, axes.channel))
-        return elements // axes.groups if isinstance(elements, int) else elements / axes.groups
+        share = elements // axes.groups if isinstance(elements, int) else elements / axes.groups
+        if isinstance(channels := size_of(value, axes.channel), Value) and axes.groups > 1:
+            # Only at run time is it known whether the groups divide the channels. If not, give NaN.
+            divides = equal(channels / axes.groups * axes.groups, channels)
+            divides.node.name = "groups_divide"
+            return select(divides, share, math.nan)
+        return share
     dims = normal_axes(axes, len(value.frame))
     product: Operand = known_elements(sizes_at(value.frame, dims))
     for axis in dims:

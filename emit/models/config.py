@@ -158,6 +158,8 @@ def _checked(raw: Any) -> dict[str, Any]:
         raise EmitError(f"model_type {kind!r} is not supported; choose from {', '.join(_SETTINGS)}")
     config = read_options(_SETTINGS[kind], raw)
     for key, value in raw.items():
+        if key in config and value is None:
+            raise EmitError(f"{key} is null; give it a value, or remove it to take the default")
         harmless = key in _NO_EFFECT or str(key).startswith("_") or (key in _ONLY_WHEN_OFF and not value)
         if key not in config and not harmless and value is not None:
             raise EmitError(
@@ -187,8 +189,11 @@ def _labels(raw: Config, prefix: str) -> int | None:
         raise EmitError(f"architectures {architectures!r} is not supported; use {supported[0]} or {supported[1]}")
     if architectures == supported[0]:
         return None
-    if raw.get("num_labels") is not None:
-        return int(values.named("num_labels", values.positive_integer, raw["num_labels"]))
     if not isinstance(names := raw.get("id2label") or {}, Mapping):
         raise EmitError("id2label must map class numbers to names")
-    return len(names) or (2 if architectures else None)
+    if raw.get("num_labels") is None:
+        return len(names) or (2 if architectures else None)
+    count: int = values.named("num_labels", values.positive_integer, raw["num_labels"])
+    if names and len(names) != count:
+        raise EmitError(f"num_labels is {count} and id2label has {len(names)} classes; remove one of them")
+    return count

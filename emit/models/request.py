@@ -108,6 +108,8 @@ def _check_image(request: ModelRequest) -> None:
 
 def _check_loss(config: configs.Config) -> None:
     if (config["num_labels"] or 0) < 2:
-        raise EmitError("a loss needs a head with at least 2 classes, which this model lacks; give --num-labels")
+        raise EmitError(
+            "a loss needs a head with at least 2 classes, which this model lacks; give --num-labels 2 or more"
+        )
     if config["problem_type"] not in (None, "single_label_classification"):
         raise EmitError(f"problem_type {config['problem_type']!r} is not supported; the loss is cross-entropy")

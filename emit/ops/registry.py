@@ -9,6 +9,7 @@ from emit.errors import EmitError, unknown
 from emit.files import PathLike
 from emit.ops import activations, convolution, layers, norms, values
 from emit.ops.record import Op
+from emit.render import TEMPLATES
 
 ENTRY_POINT_GROUP = "stablehlo_emit.ops"
 BUILT_IN = (*norms.OPS, *activations.OPS, *convolution.OPS, *layers.OPS)
@@ -28,6 +29,9 @@ def register(op: Op) -> Op:
     values.one_of("family", ("activation", "norm", "layer"))(op.family)
     if not op.spellings:
         raise EmitError(f"{op.name} needs at least one spelling")
+    for template in (spelling.template for spelling in op.spellings):
+        if isinstance(template, str) and not (TEMPLATES / template).is_file():
+            raise EmitError(f"{template} is none of our templates; give your own as a pathlib.Path")
     with _lock:
         for name in names:
             if _ops.get(name, op) is not op:
@@ -40,7 +44,7 @@ def load_plugin(path: PathLike) -> None:
     """Run a Python file that calls `emit.register`. Loading it again does nothing."""
     file = Path(path).resolve()
     if not file.is_file():
-        raise EmitError(f"cannot read plug-in {path}: no such file")
+        raise EmitError(f"cannot read plug-in {path}: it is not a file")
     with _lock:
         if file in _loaded:
             return

@@ -45,6 +45,8 @@ def shape_and_dtype(value: object) -> tuple[Shape, str | None]:
             raise EmitError(f"the shape is empty; {_SHAPE_HELP}, or [] for a scalar")
         separator = _COMMAS if "," in text else _TIMES
         sizes: Sequence[object] = separator.split(text.removesuffix(",").strip()) if text else []
+        if "," not in text and "x" not in text and len(sizes) > 1 and any("X" in str(size) for size in sizes):
+            raise EmitError(f"bad shape {value!r}: an X may be a separator or part of a name; use commas")
     else:
         sizes = list(value) if isinstance(value, Iterable) else [value]
     if len(sizes) > MAX_RANK:
@@ -72,6 +74,8 @@ def _size(size: object, axis: int, whole: object) -> Size:
 
 def integer(value: Any) -> int:
     if isinstance(value, str) and re.fullmatch(r"\s*[-+]?[0-9]{1,30}\s*", value):
+        return int(value)
+    if isinstance(value, float) and value.is_integer():  # Some JSON writers turn 224 into 224.0.
         return int(value)
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise EmitError(f"{value!r} is not a whole number")

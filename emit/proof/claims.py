@@ -125,7 +125,7 @@ def _points(inputs: Mapping[str, Array], constants: Sequence[Fraction] = ()) -> 
     scales += [Fraction(2) ** (abs(c).numerator.bit_length() - c.denominator.bit_length()) for c in constants if c]
     low, chosen = 1, dict.fromkeys(inputs, Fraction(1))
     while True:
-        point = {}
+        point: dict[Expr, Fraction] = {}
         for name, array in inputs.items():
             draws = np.reshape([generator.randint(low, 127) for _ in array.flat], array.shape)
             if low < 0 and generator.random() < 0.5:  # A module may branch on whether its slices' means are small.

@@ -144,7 +144,11 @@ class _Attempt:
         settled: set[tuple[object, ...]] = set()
         for claim in claims:
             self.statements[claim.statement] = None
-            key = (tuple(claim.got.flat), tuple(claim.want), claim.variables and tuple(claim.variables))
+            key = (
+                tuple(claim.got.flat),
+                tuple(claim.want),
+                None if claim.variables is None else tuple(claim.variables),
+            )
             if key not in settled and not (claim.variables is None and key[0] == key[1]) and claim.got.size:
                 settled.add(key)
                 try:

@@ -21,6 +21,7 @@ from emit.verify.expectations import concrete_requests
 _BACKWARDS = {"backward": "the backward", "both": "the combined module"}
 _DYNAMIC_SIZE = 3
 _MAX_ARGUMENTS = 12
+_MAX_READINGS = 4
 
 
 def prove(
@@ -130,22 +131,16 @@ def _bindings(forward: Program, backward: Program) -> Iterator[Program]:
     available = [*forward.inputs, *saved]
     gradients = [replace(spec, name=f"d{spec.name}") for spec in forward.inputs if spec.dtype in FLOAT_TYPES]
     results = _results(backward, gradients, [spec for spec in forward.outputs if spec not in saved])
-    choices = [
-        (*some, dy)
-        for some in (
-            combinations(available, len(backward.inputs) - 1)
-            if len(backward.inputs) > 0 and len(available) <= _MAX_ARGUMENTS
-            else ()
-        )
-        if same_types((*some, dy), backward.inputs)
-    ]
+    # With many arguments there are too many ways to drop some, so then it must take them all.
+    count = max(len(backward.inputs) - 1, 0) if len(available) <= _MAX_ARGUMENTS else len(available)
+    choices = [(*some, dy) for some in combinations(available, count) if same_types((*some, dy), backward.inputs)]
     if not choices or not results:
         raise EmitError(
             f"{backward.label} has the signature\n  {describe(backward.inputs)} -> {describe(backward.outputs)}\n"
             f"and the backward of {forward.label} needs\n  {describe([*forward.inputs, dy])} -> {describe(gradients)}"
         )
     named = [choice for choice in choices if [spec.name for spec in choice] == [spec.name for spec in backward.inputs]]
-    for choice in named or choices[:4]:
+    for choice in named or choices[:_MAX_READINGS]:
         yield replace(backward, inputs=choice, outputs=results)
 
 

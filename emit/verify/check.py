@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from emit.backends import memory
 from emit.backends.executable import Executable, check_backend
-from emit.backends.program import Program, read_program
+from emit.backends.program import Program, read_file, read_program
 from emit.backends.tensors import describe
 from emit.emitter import emit_op
 from emit.errors import EmitError
@@ -29,7 +28,7 @@ def check(
     shape: str | int | Iterable[int | str | None],
     *,
     direction: str | None = None,
-    file: PathLike | None = None,
+    file: PathLike | Module | None = None,
     backend: str = "pjrt",
     device: str = "cpu",
     seed: int = 0,
@@ -45,7 +44,7 @@ def check(
     backend = check_backend(backend, device)
     ours = {each: emit_op(request.going(each)) for each in directions}
     if file is not None:
-        return check_programs(request, matching(read_program(Path(file)), ours), backend, device, seed)
+        return check_programs(request, matching(read_file(file), ours), backend, device, seed)
     programs = {each: read_program(module) for each, module in ours.items()}
     report = check_programs(request, programs, backend, device, seed)
     if not report and (backend, device) != ("pjrt", "cpu") and check_programs(request, programs, seed=seed):
@@ -74,6 +73,8 @@ def check_programs(
                 inputs = {spec.name: trial.inputs[spec.name] for spec in executable.inputs}
                 for name, got in executable(inputs).items():
                     tally.add(direction, name, got, trial.expected[name], kind, inputs)
+    if 0 in request.shape:
+        notes.append("The shape is empty, so most results have no element to compare.")
     if cases != [request]:
         notes.append(f"Sizes tried: {', '.join(format_shape(case.shape) for case in cases)}.")
     if request.spelling.classic:

@@ -2,21 +2,20 @@
 
 from collections.abc import Sequence
 from math import prod
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from emit.backends import memory
 from emit.backends.executable import Executable
-from emit.backends.program import Program, read_program
+from emit.backends.program import Program, read_file, read_program
 from emit.backends.tensors import Array, stored_as
 from emit.files import PathLike
 from emit.ir.types import compute_type, known_elements, static_sizes
 from emit.models.config import Source
 from emit.models.request import ModelRequest, make_model_request
 from emit.models.steps import define, emit_model
-from emit.module import TensorSpec
+from emit.module import Module, TensorSpec
 from emit.ops import values
 from emit.reference import networks
 from emit.reference.arrays import Scaled, largest
@@ -31,7 +30,7 @@ SHARE_OF_SCALE = {"f32": 1e-4, "f64": 1e-10, "f16": 2.0**-5, "bf16": 2.0**-2}
 def check_model(
     source: Source,
     *,
-    file: PathLike | None = None,
+    file: PathLike | Module | None = None,
     backend: str = "pjrt",
     device: str = "cpu",
     seed: int = 0,
@@ -45,7 +44,7 @@ def check_model(
     if file is None:
         programs = {step: read_program(module) for step, module in ours.items()}
     else:
-        programs = matching(read_program(Path(file)), ours)
+        programs = matching(read_file(file), ours)
     return check_steps(request, programs, backend, device, values.named("seed", values.whole_number, seed))
 
 

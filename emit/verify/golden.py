@@ -3,6 +3,7 @@
 import difflib
 import os
 import shlex
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,7 +47,9 @@ class GoldenReport:
 
     def __str__(self) -> str:
         advice = "" if self.passed else ". If the changes are intended, run golden update"
-        return "\n".join([*map(str, self.changes), f"{self.unchanged} unchanged, {len(self.changes)} other{advice}."])
+        counts = Counter(change.status for change in self.changes)
+        tally = "".join(f", {count} {status}" for status, count in counts.items())
+        return "\n".join([*map(str, self.changes), f"{self.unchanged} unchanged{tally}{advice}."])
 
 
 def check_golden(folder: files.PathLike) -> GoldenReport:

@@ -11,12 +11,13 @@ from tabulate import tabulate
 from tqdm import tqdm
 
 from emit.backends.executable import Executable
-from emit.backends.program import read_program
+from emit.backends.program import read_file, read_program
 from emit.backends.tensors import Array, numpy_type, stored_as
 from emit.emitter import emit_op
 from emit.errors import EmitError
 from emit.files import PathLike
 from emit.ir.types import NARROW_TYPES
+from emit.module import Module
 from emit.ops import registry
 from emit.request import DIRECTIONS, make_request
 from emit.verify import bounds
@@ -88,7 +89,7 @@ def sweep(
     dtype: Any = None,
     direction: str | None = None,
     exhaustive: bool = False,
-    file: PathLike | None = None,
+    file: PathLike | Module | None = None,
     plot: PathLike | None = None,
     backend: str = "pjrt",
     device: str = "cpu",
@@ -103,17 +104,18 @@ def sweep(
         raise EmitError("sweep takes no shape and no residuals; leave them out, or use check")
     if plot is not None:
         check_destination(Path(plot))
-    theirs = None if file is None else read_program(Path(file))
+    theirs = None if file is None else read_file(file)
     shape = theirs.inputs[0].shape if theirs and theirs.inputs else (CHUNK,)
     dtype = dtype or (theirs.inputs[0].dtype if theirs and theirs.inputs else None)
     request = make_request(op, shape, dtype=dtype, direction=direction, **options)
     if 0 in shape:
-        raise EmitError(f"{file} takes an empty tensor; sweep a module with at least one element")
+        raise EmitError("the module takes an empty tensor; sweep a module with at least one element")
     directions = (request.direction,) if direction else DIRECTIONS if theirs else ("forward", "backward")
     ours = {each: emit_op(request.going(each)) for each in directions}
     programs = matching(theirs, ours).values() if theirs else map(read_program, ours.values())
     executables = [Executable(program, backend, device) for program in programs]
-    label = f"{record.name} {request.dtype}, {file or request.spelling.name + ' spelling'}, on {backend}"
+    source = theirs.label if theirs else f"{request.spelling.name} spelling"
+    label = f"{record.name} {request.dtype}, {source}, on {backend}"
     subject, reference = _subject(executables), activation_reference(request)
     report, profiles = measure(label, subject, reference, request.dtype, exhaustive, plot is not None, progress)
     if plot is not None:

@@ -16,12 +16,12 @@ module {
     %e = stablehlo.exponential %shifted : tensor<3x7xf32>
     %sum_e = stablehlo.reduce(%e init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<3x7xf32>, tensor<f32>) -> tensor<3xf32>
     %sum_e_b = stablehlo.broadcast_in_dim %sum_e, dims = [0] : (tensor<3xf32>) -> tensor<3x7xf32>
-    %y = stablehlo.divide %e, %sum_e_b : tensor<3x7xf32>
-    %dy_y = stablehlo.multiply %dy, %y : tensor<3x7xf32>
-    %expected_dy = stablehlo.reduce(%dy_y init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<3x7xf32>, tensor<f32>) -> tensor<3xf32>
+    %probabilities = stablehlo.divide %e, %sum_e_b : tensor<3x7xf32>
+    %dy_probabilities = stablehlo.multiply %dy, %probabilities : tensor<3x7xf32>
+    %expected_dy = stablehlo.reduce(%dy_probabilities init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<3x7xf32>, tensor<f32>) -> tensor<3xf32>
     %expected_dy_b = stablehlo.broadcast_in_dim %expected_dy, dims = [0] : (tensor<3xf32>) -> tensor<3x7xf32>
     %dx_difference = stablehlo.subtract %dy, %expected_dy_b : tensor<3x7xf32>
-    %dx = stablehlo.multiply %y, %dx_difference : tensor<3x7xf32>
+    %dx = stablehlo.multiply %probabilities, %dx_difference : tensor<3x7xf32>
     return %dx : tensor<3x7xf32>
   }
 }

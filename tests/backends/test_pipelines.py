@@ -126,6 +126,10 @@ def test_a_jax_functions_gradient_is_our_text():
         loss(jnp.zeros((1, 3)), jnp.array([1]))
 
 
+def test_a_jax_function_reads_options_from_its_weights():
+    assert emit.jax_function("dense")(jnp.ones((1, 3)), jnp.ones((2, 3))).tolist() == [[3, 3]]
+
+
 def test_a_jax_function_needs_x64_from_its_caller():
     gelu = emit.jax_function("gelu", 2, dtype="f64")
     with pytest.raises(emit.EmitError, match="enable_x64"):

@@ -53,6 +53,8 @@ def test_bad_input_leaves_the_output_alone(line, word, cli, tmp_path):
     ("line", "word"),
     [
         ("gen gelu --shape 4 -o .", "cannot write"),
+        ("gen gelu --shape 4 -o new/", "is a folder"),
+        ("model vit-tiny --image-size 16 -o a.npz --init-weights a.npz", "its own file"),
         ("check gelu --shape 4 --file none.mlir", "cannot read"),
         ("check gelu --shape 4 --batch 2", "'batch'"),
         ("check gelu --shape 4 --seed -1", "seed"),

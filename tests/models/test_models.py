@@ -115,6 +115,8 @@ def test_donation_never_changes_the_callers_arrays():
         ({"architectures": ["ViTModel"]}, "--step grad", "--num-labels"),
         ({"num_attention_heads": 4}, "", "must divide"),
         ({"hidden_size": "wide"}, "", "hidden_size"),
+        ({"id2label": {"0": "a"}}, "", "id2label has 1"),
+        ({"hidden_size": None}, "", "hidden_size is null"),
         ({"num_hidden_layers": 10**9}, "", "limit"),
         ({"layer_norm_eps": 0}, "", "layer_norm_eps"),
         ({}, "--image-size 2", "too small"),
@@ -126,6 +128,10 @@ def test_donation_never_changes_the_callers_arrays():
 def test_what_is_unsupported_is_refused_by_name(change, flags, word, cli, tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(VIT | change))
     assert_refused(cli(f"model config.json {flags}"), word)
+
+
+def test_whole_numbers_may_have_a_point():
+    assert emit.model(VIT | {"image_size": [9.0, 13.0], "hidden_size": 6.0}).text == emit.model(VIT).text
 
 
 def test_bad_sources_are_named(cli, tmp_path):

@@ -84,6 +84,12 @@ def test_an_empty_batch_gives_zero_parameter_gradients(op, shape):
     assert results["dgamma"].tolist() == results["dbeta"].tolist() == [0, 0, 0]
 
 
+def test_groups_that_do_not_divide_a_dynamic_channel_count_give_nan():
+    x = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
+    results = run_op("group_norm", {"x": x, "dy": x}, shape="2,?,4", groups=2, affine="none")
+    assert np.isnan(list(results.values())).all()
+
+
 def test_softmax_and_the_loss_stay_finite_at_large_logits():
     x = np.float32([[1e30, 0, -1e30], [1e4, 1e4, -INF]])
     assert run_op("softmax", {"x": x}, direction="forward")["y"].tolist() == [[1, 0, 0], [0.5, 0.5, 0]]

@@ -65,6 +65,10 @@ def test_someone_elses_right_module_passes(cli, tmp_path):
     assert_refused(cli("check relu --shape 8x4 --file m.mlir"), "4x8", "8x4")
 
 
+def test_a_module_may_stand_in_for_the_file():
+    assert not emit.check("relu", 4, file=emit.generate("relu6", 4))
+
+
 def test_classic_spellings_pass_check_with_a_note_and_fail_the_sweep():
     for op, spelling in (("gelu", "tanh"), ("gelu_erf", "erf")):
         report = emit.check(op, "4x64", spelling=spelling, direction="both")
