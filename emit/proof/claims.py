@@ -1,9 +1,10 @@
 """Claims that two arrays of expressions are equal, and their proof for tensors of one small shape."""
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import TypeVar
 
 import mpmath
 import numpy as np
@@ -13,6 +14,8 @@ from emit.proof import numeric
 from emit.proof.algebra import Algebra
 from emit.proof.expression import Expr, UndecidedError, gradient, reachable, unproven_divisors
 from emit.proof.report import Counterexample, RefutedError
+
+Outcome = TypeVar("Outcome")
 
 _DIGITS = 60
 # How far each fit reaches, and by how many units of rounding it may miss.
@@ -84,6 +87,19 @@ class Setting:
             self.findings.scope["Wherever the modules are defined: no divisor is 0, and no radicand is negative."] = (
                 None
             )
+
+
+def settle_each(parts: Iterable[Callable[[], Outcome]]) -> list[Outcome]:
+    """Run the parts of a proof. One that is undecided must not hide a later one that is false."""
+    outcomes, stopped = [], []
+    for part in parts:
+        try:
+            outcomes.append(part())
+        except UndecidedError as error:
+            stopped.append(error)
+    if stopped:
+        raise stopped[0]
+    return outcomes
 
 
 def prove_at_shape(claim: Claim, setting: Setting) -> None:

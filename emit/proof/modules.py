@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from math import prod
 
@@ -12,7 +13,7 @@ from emit.backends.tensors import Array
 from emit.ir.types import FLOAT_TYPES, compute_type, format_shape
 from emit.ops.record import Op, Options
 from emit.proof.algebra import Algebra
-from emit.proof.claims import Claim, Findings, Setting, prove_at_shape
+from emit.proof.claims import Claim, Findings, Setting, prove_at_shape, settle_each
 from emit.proof.definition import Definition
 from emit.proof.expression import Expr, Pool, UndecidedError
 from emit.proof.lift import Lifter, NotElementwiseError, check_size
@@ -137,26 +138,17 @@ class _Attempt:
                 yield Claim(_IS_DEFINITION.format(self._problem.op.name), name, forward[name], want)
 
     def _settle_all(self, claims: Sequence[Claim], setting: Setting, elementwise: bool) -> None:
-        """A claim that is undecided must not hide a later one that is false."""
         if not claims:
             raise UndecidedError("there is neither a definition nor a backward to compare the forward with")
-        stopped: UndecidedError | None = None
-        settled: set[tuple[object, ...]] = set()
+        # The combined module mostly repeats the other two, expression for expression.
+        distinct: dict[tuple[object, ...], Claim] = {}
         for claim in claims:
             self.statements[claim.statement] = None
-            key = (
-                tuple(claim.got.flat),
-                tuple(claim.want),
-                None if claim.variables is None else tuple(claim.variables),
-            )
-            if key not in settled and not (claim.variables is None and key[0] == key[1]) and claim.got.size:
-                settled.add(key)
-                try:
-                    (prove_on_line if elementwise else prove_at_shape)(claim, setting)
-                except UndecidedError as error:
-                    stopped = stopped or error
-        if stopped:
-            raise stopped
+            got, want = tuple(claim.got.flat), tuple(claim.want)
+            if got and (claim.variables is not None or got != want):
+                distinct.setdefault((got, want, *(claim.variables or ())), claim)
+        method = prove_on_line if elementwise else prove_at_shape
+        settle_each(partial(method, claim, setting) for claim in distinct.values())
 
 
 def _flat(array: Array) -> list[Expr]:

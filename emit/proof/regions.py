@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from itertools import pairwise
 from math import inf
 
@@ -11,7 +12,7 @@ import sympy
 
 from emit.proof import numeric
 from emit.proof.algebra import Algebra
-from emit.proof.claims import UNIT_ROUNDOFF, Claim, Setting
+from emit.proof.claims import UNIT_ROUNDOFF, Claim, Setting, settle_each
 from emit.proof.expression import Expr, UndecidedError, gradient, reachable, rewritten
 
 _DIGITS = {"f32": 60, "f64": 420}  # Enough to see any difference that the type could hold.
@@ -45,7 +46,8 @@ def prove_on_line(claim: Claim, setting: Setting) -> None:
     x, dy = (array.item() for array in setting.inputs.values())
     got, function = claim.got.item(), claim.want[0]
     regions = list(_split([got, function], x, setting.algebra))
-    saturated = [region for region in regions if not _prove_region(claim, setting, region, x, dy)]
+    outcomes = settle_each(partial(_prove_region, claim, setting, region, x, dy) for region in regions)
+    saturated = [region for region, is_exact in zip(regions, outcomes, strict=True) if not is_exact]
     if len(saturated) == len(regions):
         raise UndecidedError(f"{claim.result} is close to what it should be, and nowhere exactly so")
     if saturated:

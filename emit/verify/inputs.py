@@ -55,7 +55,7 @@ def special_values(dtype: str) -> Array:
     info = limits(dtype)
     ends = [0, np.inf, float(info.max), float(info.smallest_normal), float(info.smallest_subnormal)]
     corners = [corner * (1 + side * float(info.eps) / 1.5) for corner in _CORNERS for side in (0, -1, 1)]
-    positive = np.array([*ends, *corners, 1, 5, 10, 17])
+    positive = np.array([*ends, *corners, 1, 5, 10, 17, 1e4, 1e14])
     return np.append(np.stack([positive, -positive], axis=1), np.nan)
 
 

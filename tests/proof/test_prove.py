@@ -122,6 +122,11 @@ def test_a_literal_must_be_the_correct_rounding(literal, verdict):
     assert emit.prove_pair(*(text.replace("0.7978846", literal) for text in texts), op="gelu").verdict == verdict
 
 
+def test_an_undecided_region_does_not_hide_a_wrong_one():
+    forward, backward = (emit.generate("gelu", 2, spelling="exp", direction=d).text for d in ("forward", "backward"))
+    assert emit.prove_pair(forward, backward.replace("compare LT", "compare GT", 1)).verdict == "refuted"
+
+
 def test_a_fit_that_strays_is_refuted():
     texts = [emit.generate("gelu_erf", 2, spelling="fitted", direction=d).text for d in ("forward", "backward")]
     assert emit.prove_pair(*(text.replace("1.228354", "1.228454") for text in texts)).verdict == "refuted"
