@@ -1,5 +1,6 @@
 """Times contestants against each other, interleaved, so that a noisy machine slows them all alike."""
 
+import random
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ import numpy as np
 
 from emit import Module
 from emit.backends import mlir, pjrt
+
+_TURN_SECONDS = 0.02
 
 
 @dataclass
@@ -48,17 +51,29 @@ class Race:
 
 
 def race(work: str, contestants: Mapping[str, Contestant], rounds: int, warm: bool = True) -> Race:
-    """With `warm`, each timed call follows an untimed one, which pays for the last contestant's caches."""
-    names = list(contestants)
+    """Each round takes a new order, so that no contestant always follows the same one.
+
+    With `warm`, untimed calls come first. They refill the caches, and outlast the last contestant's
+    worker threads, which spin on a core for some milliseconds after their work.
+    """
+    names, shuffler = list(contestants), random.Random(0)
     seconds: dict[str, list[float]] = {name: [] for name in names}
-    for turn in range(rounds):
-        for name in names[turn % len(names) :] + names[: turn % len(names)]:
+    for _ in range(rounds):
+        for name in shuffler.sample(names, len(names)):
             if warm:
-                contestants[name].run()
-            start = time.perf_counter()
-            contestants[name].run()
-            seconds[name].append(time.perf_counter() - start)
+                _time_calls(contestants[name])
+            seconds[name].append(_time_calls(contestants[name]))
     return Race(work, contestants, seconds)
+
+
+def _time_calls(contestant: Contestant) -> float:
+    """The median time of as many calls as fill a turn, and at least one."""
+    seconds: list[float] = []
+    while sum(seconds) < _TURN_SECONDS:
+        start = time.perf_counter()
+        contestant.run()
+        seconds.append(time.perf_counter() - start)
+    return float(np.median(seconds))
 
 
 def from_module(module: Module, inputs: Mapping[str, Any], device: str) -> Contestant:
