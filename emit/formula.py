@@ -15,7 +15,7 @@ from emit.ir.program import Builder, Origin, Port
 from emit.ir.types import FormulaError, format_shape
 from emit.ir.value import Value
 from emit.render import BACKWARD_BEGINS, formula_environment
-from emit.scope import Scope, repeat, unless
+from emit.scope import Scope, branch, repeat
 
 
 class Formula:
@@ -119,6 +119,6 @@ def _environment() -> jinja2.Environment:
         # Products
         einsum=products.einsum, convolve=products.convolve, weighted_sum=products.weighted_sum,
         # Branches and loops
-        unless=unless, repeat=repeat, window_at=movement.window_at, overwrite=movement.overwrite,
+        branch=branch, repeat=repeat, window_at=movement.window_at, overwrite=movement.overwrite,
     )  # fmt: skip
     return environment

@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from emit.ir.naming import assign_names
-from emit.ir.program import Function, Node, Origin, Statement
+from emit.ir.program import Body, Function, Node, Origin, Statement
 from emit.ir.types import TensorType
 from emit.module import Module, signature
 from emit.render import mlir_environment
@@ -15,7 +15,7 @@ _FILES = {
     "dynamic": ("dimension_size", "dynamic_broadcast", "dynamic_iota", "dynamic_reshape"),
     "products": ("dot", "convolution", "pad", "reverse", "concatenate", "iota", "barrier", "matrix"),
     "calls": ("call", "composite"),
-    "control": ("unless", "repeat", "dynamic_slice", "dynamic_update", "fence"),
+    "control": ("branch", "repeat", "dynamic_slice", "dynamic_update", "fence"),
     "testdata": ("data", "expect_close"),
 }
 _FILE_OF = {form: file for file, forms in _FILES.items() for form in forms}
@@ -96,14 +96,16 @@ def _printed(function: Function, outer: Mapping[Node, str] | None = None) -> dic
     return {node: Printed(name, type_text(node.type)) for node, name in assign_names(function, outer).items()}
 
 
-def _region(statement: Statement, values: dict[Node, Printed], prefix: str, locations: bool) -> Region:
-    body: Function = statement.attributes["body"]
-    own = len(body.arguments) - statement.attributes["captured"]
+def _region(body: Body, values: dict[Node, Printed], prefix: str, locations: bool) -> Region:
+    function = body.function
+    own = len(function.arguments) - len(body.captured)
     outer = {node: value.name for node, value in values.items()}
-    captured = zip(reversed(body.arguments[own:]), reversed(statement.operands), strict=False)
-    inner = _printed(body, outer | {port.node: outer[node] for port, node in captured})
-    arguments, results = ([inner[port.node] for port in ports] for ports in (body.arguments[:own], body.results))
-    return Region(arguments, _lines(body, inner, prefix, locations), results)
+    captured = zip(function.arguments[own:], body.captured, strict=True)
+    inner = _printed(function, outer | {port.node: outer[node] for port, node in captured})
+    arguments, results = (
+        [inner[port.node] for port in ports] for ports in (function.arguments[:own], function.results)
+    )
+    return Region(arguments, _lines(function, inner, prefix, locations), results)
 
 
 def _lines(function: Function, values: dict[Node, Printed], prefix: str, locations: bool) -> list[Line]:
@@ -122,8 +124,9 @@ def _lines(function: Function, values: dict[Node, Printed], prefix: str, locatio
         if "callee" in attributes:
             attributes = {**attributes, "callee": prefix + attributes["callee"].name}
             text = macro(statement.form)(results, operands, **attributes)
-        elif "body" in attributes:
-            text = macro(statement.form)(results, operands, _region(statement, values, prefix, locations))
+        elif "bodies" in attributes:
+            regions = [_region(body, values, prefix, locations) for body in attributes["bodies"]]
+            text = macro(statement.form)(results, operands, *regions)
         else:
             text = macro(statement.form)(results[0] if results else None, operands, **attributes)
         lines.append(Line(comments, text, places.get(statement)))

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from emit.ir import sizes
 from emit.ir.pointwise import convert
-from emit.ir.program import Builder, Function, Node, Origin, Port
+from emit.ir.program import Body, Builder, Node, Origin, Port
 from emit.ir.types import FormulaError, TensorType
 from emit.ir.value import Operand, Value
 
@@ -79,30 +79,32 @@ class _Region(Scope):
         self[name] = value = Value(self.builder, self.builder.argument(name, like.node.type), like.frame, like.dims)
         return value
 
-    def close(self, form: str, operands: list[Node], results: list[Value]) -> tuple[Node, ...]:
-        """Record the op that holds this region. What it captured comes last among the operands."""
+    def close(self, results: list[Value]) -> Body:
         arguments = [Port("", node) for node in self.builder.arguments]
-        body: Function = self.builder.function(form, arguments, [Port("", value.node) for value in results])
-        types = tuple(value.node.type for value in results)
-        operands = [*operands, *self.captured]
-        return self._outer.builder.record_many(form, operands, types, form, body=body, captured=len(self.captured))
+        function = self.builder.function("", arguments, [Port("", value.node) for value in results])
+        return Body(function, tuple(self.captured))
 
 
-Body = Callable[[Scope], str]
+def _record(scope: Scope, form: str, operands: list[Node], *bodies: Body) -> tuple[Node, ...]:
+    """The op that holds `bodies`. What they captured comes last among its operands, so that slicing keeps it."""
+    types = tuple(port.node.type for port in bodies[0].function.results)
+    captured = [node for body in bodies for node in body.captured]
+    return scope.builder.record_many(form, [*operands, *captured], types, form, bodies=bodies)
 
 
-def unless(scope: Scope, condition: Value, *names: str, caller: Body) -> str:
-    """`{% call(scope) unless(scope, %ok, "a", "b") %}`: only where %ok is false, the body redefines %a and %b."""
-    kept = [scope.tensor(name) for name in names]
-    region = _Region(scope)
-    caller(region)
-    nodes = region.close(
-        "unless", [convert(condition, "i32").node, *(v.node for v in kept)], [region.tensor(n) for n in names]
-    )
-    return _rebind(scope, names, kept, nodes)
+def branch(scope: Scope, condition: Value, *names: str, caller: Callable[[Scope, bool], str]) -> str:
+    """`{% call(scope, ok) branch(scope, %ok, "a") %}`: the body defines %a once for each value of `ok`."""
+    bodies, arms = [], []
+    for holds in (False, True):
+        region = _Region(scope)
+        caller(region, holds)
+        arms.append([region.tensor(name) for name in names])
+        bodies.append(region.close(arms[-1]))
+    nodes = _record(scope, "branch", [convert(condition, "i32").node], *bodies)
+    return _rebind(scope, names, arms[-1], nodes)
 
 
-def repeat(scope: Scope, count: int, index: str, *names: str, caller: Body) -> str:
+def repeat(scope: Scope, count: int, index: str, *names: str, caller: Callable[[Scope], str]) -> str:
     """`{% call(scope) repeat(scope, 9, "i", "a") %}`: for %i from 0 to 8, the body redefines %a."""
     bounds = [sizes.constant(scope.builder, number, _INDEX, name) for number, name in ((0, "start"), (count, "stop"))]
     starts = [scope.tensor(name) for name in names]
@@ -112,7 +114,9 @@ def repeat(scope: Scope, count: int, index: str, *names: str, caller: Body) -> s
         region.argument(name, start)
     caller(region)
     results = [counter + 1, *(region.tensor(name) for name in names)]
-    last, *nodes = region.close("repeat", [bounds[1], bounds[0], *(start.node for start in starts)], results)
+    last, *nodes = _record(
+        scope, "repeat", [bounds[1], bounds[0], *(start.node for start in starts)], region.close(results)
+    )
     last.name = f"{index}_end"
     return _rebind(scope, names, starts, tuple(nodes))
 
@@ -121,6 +125,6 @@ def _rebind(scope: Scope, names: tuple[str, ...], old: list[Value], nodes: tuple
     for name, value, node in zip(names, old, nodes, strict=True):
         if node.type != value.node.type:
             raise FormulaError(f"%{name} must keep its shape and type within a branch or loop")
-        node.name, scope[name] = name, value.holding(node)
+        node.name, scope[name] = name, Value(scope.builder, node, value.frame, value.dims)
     scope.explain(names[0], nodes[0])
     return ""

@@ -59,11 +59,19 @@ class Function:
     def callees(self) -> Iterator["Function"]:
         """The functions this one reaches, in order of use; one may come several times."""
         for statement in self.statements:
-            callee = statement.attributes.get("callee")
-            if callee is not None:
+            if callee := statement.attributes.get("callee"):
                 yield callee
-            if inner := callee or statement.attributes.get("body"):
-                yield from inner.callees()
+                yield from callee.callees()
+            for body in statement.attributes.get("bodies", ()):
+                yield from body.function.callees()
+
+
+@dataclass(frozen=True, slots=True)
+class Body:
+    """A region of a branch or loop. Its function's last arguments stand for the outer values that it reads."""
+
+    function: Function
+    captured: tuple[Node, ...]
 
 
 @dataclass

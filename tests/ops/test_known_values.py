@@ -53,6 +53,8 @@ def test_activations(op, dtype, x, y, dx, target):
          [-1.34163542, -0.4472118067, 0.4472118067, 1.34163542]),
         # A constant row gives exactly beta, at any size.
         *(("layer_norm", "f32", 1e-5, [value] * 7, [0] * 7) for value in (1234, 0.001, 1e15)),
+        # The same where the squares overflow or underflow, and so say nothing of the spread.
+        *(("layer_norm", "f32", 1e-5, [value] * 7, [0] * 7) for value in (1e20, 1e-30)),
         # One element a single rounding away from the rest.
         ("layer_norm", "f32", 1e-5, [1e8 + 8] + [1e8] * 100, [9.9999203] + [-0.099999203] * 100),
         # eps must not round to zero, squares must not overflow, and moments must not be formed in bf16.
