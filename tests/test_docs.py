@@ -8,7 +8,7 @@ import re
 import shlex
 import subprocess
 
-import fit_erfcx
+import fit_functions
 import pytest
 import write_op_reference
 from support import ROOT
@@ -56,5 +56,6 @@ def test_the_op_reference_is_current():
 
 
 def test_the_fit_is_what_its_script_gives():
-    text = fit_erfcx.TEMPLATE.read_text(encoding="utf-8")
-    assert fit_erfcx.refitted(re.sub(r"\d\.\d{8,}e[-+]\d+", "0", text)) == text
+    for path, tables in fit_functions.fits().items():
+        text = path.read_text(encoding="utf-8")
+        assert fit_functions.filled_in(re.sub(r"\d\.\d{8,}e[-+]\d+", "0", text), tables) == text

@@ -64,7 +64,7 @@ OPS = [
         Spelling(
             "fitted",
             "ops/gelu_erf_fitted.j2",
-            "one exp for Φ and φ, times a fitted rational function",
+            "fitted functions in place of erfc, with at most one exp",
             chosen_by=ON_XLA_CPU,
             recomputes=True,
         ),

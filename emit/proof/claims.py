@@ -13,14 +13,13 @@ from emit.backends.tensors import Array
 from emit.proof import numeric
 from emit.proof.algebra import Algebra
 from emit.proof.expression import Expr, UndecidedError, gradient, reachable, unproven_divisors
+from emit.proof.fits import FITS
 from emit.proof.report import Counterexample, RefutedError
 
 Outcome = TypeVar("Outcome")
 
 _DIGITS = 60
-# How far each fit reaches, and by how many units of rounding it may miss.
-_FIT_RANGE = {"f32": 10, "f64": 27}
-_FIT_UNITS = 4
+_FITS_HOLD = "each fit in the forward is close to the function that it names"
 UNIT_ROUNDOFF = {"f32": 2.0**-24, "f64": 2.0**-53}
 
 
@@ -63,9 +62,16 @@ class Setting:
         values = mpmath.nstr(got, digits), mpmath.nstr(want, digits)
         return RefutedError(Counterexample(claim.statement, claim.result, index, inputs, *values))
 
-    def check_fits(self, claim: Claim, got: Sequence[Expr], points: Sequence[numeric.Point]) -> None:
-        """A proof takes a fit for the function that it names, so look for inputs where it is not."""
-        tolerance = _FIT_UNITS * UNIT_ROUNDOFF[self.precision]
+    def check_fits(
+        self, claim: Claim, got: Sequence[Expr], want: Sequence[Expr], points: Sequence[numeric.Point]
+    ) -> None:
+        """A proof takes a fit for the function that it names, so look for inputs where it is not, on either side."""
+        self._check_fits_in(claim, got, points)
+        if claim.variables is not None:  # Then `want` is the forward, which no other claim need cover.
+            y = np.array(want, object).reshape(self.inputs["dy"].shape)
+            self._check_fits_in(Claim(_FITS_HOLD, "y", y, want), want, points)
+
+    def _check_fits_in(self, claim: Claim, got: Sequence[Expr], points: Sequence[numeric.Point]) -> None:
         for fit in (expr for expr in reachable(got) if expr.kind == "fit"):
             self.findings.scope[
                 f"@fitted_{fit.data} is a numerical fit. The proof takes it for {fit.data} itself; "
@@ -73,7 +79,8 @@ class Setting:
             ] = None
             for point in points:
                 exact, fitted, argument = numeric.evaluate(fit.operands, point, _DIGITS)
-                if argument <= _FIT_RANGE[self.precision] and not abs(fitted - exact) <= tolerance * exact:
+                tolerance = FITS[fit.data].units(argument) * UNIT_ROUNDOFF[self.precision]
+                if argument <= FITS[fit.data].reach[self.precision] and not abs(fitted - exact) <= tolerance * exact:
                     pairs = zip(
                         *(numeric.evaluate(got, point, _DIGITS, as_fit) for as_fit in (True, False)),
                         strict=True,
@@ -123,7 +130,7 @@ def prove_at_shape(claim: Claim, setting: Setting) -> None:
         points = _points(setting.inputs, [expr.data for expr in reachable([*got, *want]) if expr.kind == "number"])
         look_for_counterexample(200)
         raise
-    setting.check_fits(claim, got, [next(points) for _ in range(8)])
+    setting.check_fits(claim, got, claim.want, [next(points) for _ in range(8)])
     setting.note_divisors(got)
     if claim.variables is not None and _has_corners(claim.want, setting.algebra):
         setting.findings.corners["the forward has selects or clamps, and the proof holds between their corners."] = None

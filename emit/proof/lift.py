@@ -15,14 +15,12 @@ from emit.backends import mlir
 from emit.backends.tensors import Array
 from emit.proof import expression as real
 from emit.proof.expression import Expr, Pool, UndecidedError
+from emit.proof.fits import FITS
 from emit.proof.literals import Literals
 from emit.proof.tensor_ops import RULES, integers, known
 
 MAX_ELEMENTS = 4096
 _MAX_CALL_DEPTH = 32
-
-# What a function called @fitted_NAME_... stands for. prove also looks for inputs where it strays from that.
-FITS: dict[str, Callable[[Expr], Expr]] = {"erfcx": lambda a: (a * a).apply("exp") * a.apply("erfc")}
 
 Values = Mapping[Any, Array]  # By MLIR value.
 
@@ -173,7 +171,7 @@ class Lifter:
         fit = re.search(rf"(?:^|\.)fitted_({'|'.join(FITS)})_", symbol)
         if fit is None or len(operands) != 1 or [each.shape for each in results] != [operands[0].shape]:
             return results
-        exact = FITS[fit[1]]
+        exact = FITS[fit[1]].exact
         marked = np.frompyfunc(lambda a, y: self._pool.make("fit", (exact(a), y, a), fit[1]), 2, 1)
         return [marked(operands[0], results[0])]
 

@@ -78,7 +78,8 @@ class Literals:
         own, mp = Fraction(literal), numeric.context(_DIGITS)
         short, long = (f"{literal:.{digits}g}" for digits in (min(precision, 4), precision))
         rationals = [(Fraction(short), short), (own.limit_denominator(100), "")]
-        rationals += [(Fraction(1, round(1 / own)), "")] if 2**-24 < own < 1 else []
+        if 2**-16 < own < 1:  # Any smaller float is likely to be some 1/n by chance.
+            rationals.append((Fraction(1, round(1 / own)), ""))
         for rational, text in rationals:
             yield (
                 self._pool.number(rational),

@@ -143,7 +143,7 @@ def _prove_region(claim: Claim, setting: Setting, region: Region, x: Expr, dy: E
         # Algebra cancels x/x, which is NaN at 0.
         _refute(claim, setting, got, want, [point for point in points if point[x] == 0])
         grid = [{x: Fraction(n, 4), dy: Fraction(1)} for n in range(-160, 161) if region.low < n / 4 < region.high]
-        setting.check_fits(claim, [got], grid)
+        setting.check_fits(claim, [got], [function], grid)
         setting.note_divisors([got])
         return True
     (at_one,) = rewritten([got], lambda expr: expr.pool.number(1) if expr is dy else expr)

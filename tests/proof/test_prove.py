@@ -127,9 +127,12 @@ def test_an_undecided_region_does_not_hide_a_wrong_one():
     assert emit.prove_pair(forward, backward.replace("compare LT", "compare GT", 1)).verdict == "refuted"
 
 
-def test_a_fit_that_strays_is_refuted():
+# One coefficient of the backward's fit, and one of the forward's.
+@pytest.mark.parametrize(("right", "wrong"), [("1.228354", "1.228454"), ("0.024934", "0.024935")])
+def test_a_fit_that_strays_is_refuted(right, wrong):
     texts = [emit.generate("gelu_erf", 2, spelling="fitted", direction=d).text for d in ("forward", "backward")]
-    assert emit.prove_pair(*(text.replace("1.228354", "1.228454") for text in texts)).verdict == "refuted"
+    assert emit.prove_pair(*texts).verdict == "proved"
+    assert emit.prove_pair(*(text.replace(right, wrong) for text in texts)).verdict == "refuted"
 
 
 def test_three_verdicts_and_their_exit_statuses(cli, tmp_path):
