@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 import jax
-from benchmarks import layers, networks, rendering, tables
+from benchmarks import layers, networks, rendering, tables, timing
 from benchmarks.frameworks import Torch
 
 PARTS = ("rendering", "layers", "networks")
@@ -20,6 +20,7 @@ def main() -> None:
     parser.add_argument("--plot", type=Path, help="a .png file")
     args = parser.parse_args()
     parts = args.only or PARTS
+    timing.keep_freed_memory()
     torch = Torch() if args.device == "cpu" and importlib.util.find_spec("torch") else None
     peer = f"PyTorch {torch.torch.__version__}" if torch else "no PyTorch"
     print(

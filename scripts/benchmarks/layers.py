@@ -57,7 +57,7 @@ def races(rounds: int, device: str, torch: Torch | None) -> Iterator[Race]:
         for direction in ("forward", "backward"):
             work, contestants = f"{layer.name} {direction}", _contestants(layer, direction, device, torch)
             require_agreement(work, contestants)
-            yield race(work, contestants, max(rounds // 6, 1) if layer in DEPTHWISE else rounds)
+            yield race(work, contestants, max(rounds // 3, 1) if layer in DEPTHWISE else rounds)
 
 
 def _contestants(layer: Layer, direction: str, device: str, torch: Torch | None) -> dict[str, Contestant]:

@@ -1,5 +1,6 @@
 """Races making the text against having JAX lower the same pass."""
 
+import gc
 import itertools
 import subprocess
 import sys
@@ -71,6 +72,7 @@ def sizes() -> Iterator[tuple[str, Any]]:
         "ConvNeXt-T AdamW step, batch 4",
         f"{len(emit.model('convnext-tiny', batch=4, step='train').text) / 1e3:.0f} KB",
     )
+    gc.freeze()  # Or the collector's walks over JAX's and PyTorch's objects would count as our time.
     for depth in (12, 60, 120):
         config = {"model_type": "vit", "num_hidden_layers": depth, "num_labels": 1000}
         seconds = []

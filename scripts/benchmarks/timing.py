@@ -1,5 +1,7 @@
 """Times contestants against each other, interleaved, so that a noisy machine slows them all alike."""
 
+import ctypes
+import platform
 import random
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -48,6 +50,14 @@ class Race:
     def speedup(self, name: str, over: str) -> Ratio:
         ratios = np.divide(self.seconds[over], self.seconds[name])
         return Ratio(*map(float, np.quantile(ratios, (0.5, 0.25, 0.75))))
+
+
+def keep_freed_memory() -> None:
+    """glibc returns freed buffers to the system now and then, and faulting them in again can outlast a layer."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
+        for setting, mebibytes in ((trim_threshold, 1024), (top_pad, 64), (mmap_threshold, 32)):
+            ctypes.CDLL(None).mallopt(setting, mebibytes << 20)
 
 
 def race(work: str, contestants: Mapping[str, Contestant], rounds: int, warm: bool = True) -> Race:
