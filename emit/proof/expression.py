@@ -142,6 +142,10 @@ def sign(a: Expr) -> Expr:
     return (-a).apply("negative") - a.apply("negative")
 
 
+def ln2(pool: Pool) -> Expr:
+    return pool.number(2).apply("log")
+
+
 def logistic(a: Expr) -> Expr:
     return (1 + (-a).apply("exp")) ** -1
 

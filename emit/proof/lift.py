@@ -37,7 +37,8 @@ _ON_REALS: dict[str, Callable[..., Expr]] = {
     "sqrt": lambda a: a ** Fraction(1, 2), "rsqrt": lambda a: a ** Fraction(-1, 2),
     "exponential": lambda a: a.apply("exp"), "exponential_minus_one": lambda a: a.apply("exp") - 1,
     "log": lambda a: a.apply("log"), "log_plus_one": lambda a: (a + 1).apply("log"),
-    "logistic": real.logistic, "tanh": real.tanh,
+    "exp2": lambda a: (a * real.ln2(a.pool)).apply("exp"), "log2": lambda a: a.apply("log") / real.ln2(a.pool),
+    "logistic": real.logistic, "tanh": real.tanh, "fma": lambda a, b, c: a * b + c,
     "erfc": lambda a: a.apply("erfc"), "erf": lambda a: 1 - a.apply("erfc"),
     "convert": lambda a: a,  # Rounding is measured, and not modelled.
 }  # fmt: skip

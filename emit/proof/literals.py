@@ -9,7 +9,7 @@ import mpmath
 
 from emit.backends.tensors import numpy_type
 from emit.proof import numeric
-from emit.proof.expression import Expr, Pool
+from emit.proof.expression import Expr, Pool, ln2
 
 _DIGITS = 60
 _GELU_CUBIC = Fraction("0.044715")
@@ -37,7 +37,7 @@ class Literals:
             for irrational, name in irrationals
             for cubic, text in ((Fraction(1), ""), (_GELU_CUBIC, "0.044715"))
         ]
-        known = [*((constant, "") for constant in preferred), *named]
+        known = [*((constant, "") for constant in preferred), *named, (ln2(pool), "ln 2"), (ln2(pool) ** -1, "1/ln 2")]
         values = numeric.evaluate([constant for constant, _ in known], {}, _DIGITS)
         self._known = [(*pair, value) for pair, value in zip(known, values, strict=True) if mpmath.isfinite(value)]
         self._read: dict[tuple[float, str], Expr] = {}

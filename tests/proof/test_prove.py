@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import mutate
 import numpy as np
 import pytest
+from jaxlib.mlir.dialects import stablehlo
 from support import ROOT, assert_refused, each
 
 import emit
@@ -67,12 +68,13 @@ def layer_norm(x, gamma, beta):
     ("op", "function", "shapes"),
     [
         ("gelu", jax.nn.gelu, [(64, 512)]),
-        ("gelu_erf", lambda x: jax.nn.gelu(x, approximate=False), [(3,)]),
         ("swish", jax.nn.silu, [(3,)]),
         ("tanh", jnp.tanh, [(3,)]),
         ("relu", jax.nn.relu, [(3,)]),
         (None, jax.nn.hard_swish, [(3,)]),
         (None, jax.nn.elu, [(3,)]),
+        (None, jnp.exp2, [(3,)]),
+        (None, lambda x: jnp.log2(1 + x * x), [(3,)]),
         ("softmax", jax.nn.softmax, [(2, 3)]),
         ("layer_norm", layer_norm, [(2, 4), (4,), (4,)]),
         (
@@ -85,6 +87,28 @@ def layer_norm(x, gamma, beta):
 def test_jax_exports(op, function, shapes):
     report = emit.prove_pair(*pair(function, *shapes, keep_unused=False), op=op)
     assert report, str(report)
+
+
+def test_jax_export_of_the_erf_gelu():
+    """JAX 0.10 exports erfc itself. JAX 0.12 writes out an approximation that works on a float's bits."""
+    forward, backward = pair(lambda x: jax.nn.gelu(x, approximate=False), (3,))
+    report = emit.prove_pair(forward, backward, op="gelu_erf")
+    if "bitcast_convert" in backward:
+        assert report.verdict == "undecided"
+        assert "bitcast_convert" in report.reason
+    else:
+        assert report, str(report)
+
+
+@pytest.mark.skipif(not hasattr(stablehlo, "fma"), reason="this jaxlib has no stablehlo.fma")
+@pytest.mark.parametrize(("operands", "verdict"), [("%x, %dy, %product", "proved"), ("%x, %product, %dy", "refuted")])
+def test_fused_multiply_add(operands, verdict):
+    backward = f"""func.func @main(%x: tensor<3xf32>, %dy: tensor<3xf32>) -> tensor<3xf32> {{
+      %product = stablehlo.multiply %x, %dy : tensor<3xf32>
+      %dx = stablehlo.fma {operands} : tensor<3xf32>
+      return %dx : tensor<3xf32>
+    }}"""
+    assert emit.prove_pair(pair(lambda x: x * x, (3,))[0], backward).verdict == verdict
 
 
 @pytest.mark.parametrize(
