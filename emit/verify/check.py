@@ -44,8 +44,9 @@ def check(
     backend = check_backend(backend, device)
     ours = {each: emit_op(request.going(each)) for each in directions}
     if file is not None:
-        return check_programs(request, matching(read_file(file), ours), backend, device, seed)
-    programs = {each: read_program(module) for each, module in ours.items()}
+        programs = matching(read_file(file), ours)
+    else:
+        programs = {each: read_program(module) for each, module in ours.items()}
     report = check_programs(request, programs, backend, device, seed)
     if not report and (backend, device) != ("pjrt", "cpu") and check_programs(request, programs, seed=seed):
         note = f"The same text meets the bounds on PJRT's CPU client: {backend} on {device} is less accurate."
