@@ -1,6 +1,7 @@
 """Sets up .venv, then runs ruff, mypy and the tests. It needs only Python 3.11+ and pip."""
 
 import argparse
+import os
 import subprocess
 import sys
 import venv
@@ -21,6 +22,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other arguments go to pytest.")
     parser.add_argument("--peers", action="store_true", help="also compare with PyTorch and real checkpoints")
     args, for_pytest = parser.parse_known_args()
+    # Container images often set this, and then every process that a test starts compiles JAX from source again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     if not PYTHON.exists():
         venv.create(ENVIRONMENT, with_pip=True)
     run(

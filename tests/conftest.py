@@ -1,3 +1,4 @@
+import gc
 import os
 from collections import namedtuple
 
@@ -9,6 +10,9 @@ from emit.ops import registry
 
 # Before JAX starts, for the data-parallel tests. Child processes that must not have it remove it.
 os.environ["JAX_NUM_CPU_DEVICES"] = "2"
+
+# JAX, SymPy and the collected tests leave a large heap, which the default threshold has scanned again and again.
+gc.set_threshold(50_000)
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -145,15 +145,19 @@ def test_training_on_digits_reaches_95_percent():
     assert train_digits.main() >= 0.95
 
 
-def test_two_host_devices_match_one():
-    single = two_processes.step(1)
+@pytest.fixture(scope="module")
+def on_one_device():
+    return two_processes.step(1)
+
+
+def test_two_host_devices_match_one(on_one_device):
     for name, got in two_processes.step(2).items():
-        assert_close(got, single[name], 1e-5)
+        assert_close(got, on_one_device[name], 1e-5)
     split = emit.model(two_processes.CONFIG, batch=4, step="grad", data_parallel=2)
     assert "all-reduce" in pjrt.compile_module(mlir.parse(split.text))[0].hlo_modules()[0].to_string()
 
 
-def test_two_processes_match_one(tmp_path):
+def test_two_processes_match_one(tmp_path, on_one_device):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
@@ -168,6 +172,6 @@ def test_two_processes_match_one(tmp_path):
     finally:
         for process in processes:
             process.kill()
-    for name, want in two_processes.step(1).items():
+    for name, want in on_one_device.items():
         for rank in "01":
             assert_close(np.load(tmp_path / f"{rank}.npz")[name], want, 1e-5)

@@ -187,12 +187,17 @@ def test_agreeing_at_every_sample_is_not_a_proof():
     assert emit.prove_pair(forward, backward).verdict != "proved"
 
 
+@pytest.fixture(scope="module")
+def all_mutants():
+    return list(mutate.all_mutants())
+
+
 @pytest.mark.parametrize(
     "kind", ["swap an op", "drop a term", "change an axis", "nudge a constant", "wrong far region"]
 )
-def test_mutants_are_refuted(kind):
+def test_mutants_are_refuted(kind, all_mutants):
     """scripts/mutate.py judges them all. One may be proved only if running it shows no change."""
-    mutants = [mutant for mutant in mutate.all_mutants() if mutant.kind == kind]
+    mutants = [mutant for mutant in all_mutants if mutant.kind == kind]
     outcomes = [mutate.judge(mutant) for mutant in random.Random(0).sample(mutants, 10)]
     assert all(outcome.verdict == "refuted" for outcome in outcomes if outcome.differs)
     assert any(outcome.verdict == "refuted" and outcome.caught for outcome in outcomes)
