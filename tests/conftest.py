@@ -44,5 +44,7 @@ def cli(capsys, tmp_path, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _forget_plugins(monkeypatch):
-    for name in ("_ops", "_plugin_file_of", "_loaded"):
+    for name in ("_ops", "_plugin_file_of"):
         monkeypatch.setattr(registry, name, getattr(registry, name).copy())
+    # Not a copy: a fixture of wider scope may have scanned the entry points already.
+    monkeypatch.setattr(registry, "_loaded", set())
