@@ -11,19 +11,30 @@ from emit.ops import registry
 # Before JAX starts, for the data-parallel tests. Child processes that must not have it remove it.
 os.environ["JAX_NUM_CPU_DEVICES"] = "2"
 
-# JAX, SymPy and the collected tests leave a large heap, which the default threshold has scanned again and again.
+# JAX, SymPy and the collected tests leave a large heap, which the default threshold would scan again and again.
 gc.set_threshold(50_000)
-
-settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
-)
-settings.load_profile("seeded")
 
 Outcome = namedtuple("Outcome", "status out err")
 
 
 def pytest_addoption(parser):
     parser.addoption("--peers", action="store_true", help="also run the tests that need PyTorch or downloads")
+    parser.addoption("--thorough", action="store_true", help="also run the further variants and larger samples")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "thorough: a further variant of a test, run only with --thorough")
+    examples = 100 if config.getoption("--thorough") else 25
+    settings.register_profile(
+        "seeded", max_examples=examples, derandomize=True, deadline=None, database=None,
+        suppress_health_check=list(HealthCheck),
+    )  # fmt: skip
+    settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--thorough"):
+        items[:] = [item for item in items if not item.get_closest_marker("thorough")]
 
 
 def pytest_ignore_collect(collection_path, config):

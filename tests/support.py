@@ -29,6 +29,11 @@ def each(cases):
     )
 
 
+def thorough(*values):
+    """Parameters that run only with --thorough, so that the default run stays short on a slow machine."""
+    return pytest.param(*values, marks=pytest.mark.thorough)
+
+
 def random_inputs(module, seed=0):
     """Ordinary values for every argument. Those with "var" in their names are positive, and labels are 0 or 1."""
     random, inputs = np.random.default_rng(seed), {}

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 from examples import train_digits, two_processes
-from support import ROOT, SMALL_MODELS, assert_close, assert_refused
+from support import ROOT, SMALL_MODELS, assert_close, assert_refused, thorough
 
 import emit
 from emit.backends import mlir, pjrt
@@ -19,19 +19,19 @@ CONVNEXT, VIT, DINOV2 = SMALL_MODELS.values()
 @pytest.mark.parametrize(
     ("config", "options"),
     [
-        (CONVNEXT, {}),
-        (CONVNEXT | {"layer_scale_init_value": 0, "hidden_act": "silu"}, {"step": "grad", "dtype": "f64"}),
+        thorough(CONVNEXT, {}),
+        thorough(CONVNEXT | {"layer_scale_init_value": 0, "hidden_act": "silu"}, {"step": "grad", "dtype": "f64"}),
         (CONVNEXT | {"architectures": ["ConvNextModel"]}, {}),
         (CONVNEXT, {"step": "grad", "target": "xla-cpu"}),
-        (CONVNEXT, {"step": "grad", "dtype": "bf16"}),
+        thorough(CONVNEXT, {"step": "grad", "dtype": "bf16"}),
         (CONVNEXT, {"step": "train", "weight_decay": 0.2, "beta2": 0.9}),
-        (VIT, {"step": "grad", "composites": "tenstorrent"}),
+        thorough(VIT, {"step": "grad", "composites": "tenstorrent"}),
         (
             VIT | {"qkv_bias": False, "hidden_act": "gelu_new", "layer_norm_eps": 0.1},
             {"step": "grad", "image_size": 16},
         ),
         (VIT, {"step": "train", "optimizer": "sgd", "dtype": "bf16"}),
-        (VIT, {"step": "train", "data_parallel": 2}),
+        thorough(VIT, {"step": "train", "data_parallel": 2}),
         (VIT, {"step": "forward", "backend": "iree"}),
         (DINOV2, {"image_size": (16, 9), "no_chlo": True}),
         (DINOV2 | {"use_swiglu_ffn": True}, {"step": "grad", "num_labels": 5, "image_size": 8}),

@@ -2,7 +2,7 @@
 
 import jaxlib.version
 import pytest
-from support import ACTIVATIONS, CASES, ONE_PER_SPELLING, each
+from support import ACTIVATIONS, CASES, ONE_PER_SPELLING, each, thorough
 
 import emit
 
@@ -18,7 +18,7 @@ def test_f32_in_every_direction(case):
 
 
 @each(ONE_PER_SPELLING)
-@pytest.mark.parametrize("dtype", ["f16", "bf16", "f64"])
+@pytest.mark.parametrize("dtype", [thorough("f16"), "bf16", "f64"])
 def test_other_types(case, dtype):
     assert_passes(**case, dtype=dtype, direction="both")
 
@@ -35,7 +35,7 @@ def test_on_iree(case):
 
 
 @each(ONE_PER_SPELLING)
-@pytest.mark.parametrize("dtype", ["f32", "bf16"])
+@pytest.mark.parametrize("dtype", ["f32", thorough("bf16")])
 def test_on_the_interpreter(case, dtype):
     report = emit.check(**case, dtype=dtype, direction="both", backend="interpreter")
     if (case["spelling"], dtype) == ("convolution", "bf16") and jaxlib.version.__version_info__ < (0, 12):
@@ -89,7 +89,7 @@ def test_dynamic_sizes_on_pjrt(case):
     assert report.notes[0].count(",") >= 1, "several sizes"
 
 
-@each(DYNAMIC)
+@each([thorough(case) if index % 3 else case for index, case in enumerate(DYNAMIC)])
 def test_dynamic_sizes_on_iree(case):
     assert_passes(**case, direction="both", backend="iree")
 
@@ -98,8 +98,8 @@ def test_dynamic_sizes_on_iree(case):
     ("op", "shape", "target"),
     [
         ("layer_norm", "8x197x768", "xla-cpu"),
-        ("gelu", "1576x3072", "generic"),
-        ("channel_layer_norm", "2x96x56x56", "generic"),
+        thorough("gelu", "1576x3072", "generic"),
+        thorough("channel_layer_norm", "2x96x56x56", "generic"),
         ("channel_layer_norm", "2x96x56x56", "xla-cpu"),
     ],
 )

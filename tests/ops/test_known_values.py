@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import ACTIVATIONS, DTYPES, assert_close, run_op
+from support import ACTIVATIONS, assert_close, run_op, thorough
 
 import emit
 from emit.backends.tensors import stored_as
@@ -106,7 +106,7 @@ def test_a_label_that_is_no_class_gives_nan(label):
     assert np.isnan(run_op("softmax_cross_entropy", inputs, direction="forward")["y"])
 
 
-@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("dtype", ["f32", "f16", "bf16", thorough("f64")])
 @pytest.mark.parametrize(
     ("op", "options"),
     [

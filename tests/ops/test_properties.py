@@ -12,6 +12,11 @@ from emit.ir.value import Value
 SIZES = st.sampled_from([2, 3, 5, 7, 1, 4, 13, 0])
 
 
+def examples(percent):
+    """A share of the profile's number, which --thorough raises."""
+    return settings(max_examples=max(3, settings.default.max_examples * percent // 100))
+
+
 def shapes(least, most=4, sizes=SIZES):
     square = st.builds(lambda size, rank: [size] * rank, st.sampled_from([2, 3]), st.integers(least, most))
     return st.one_of(st.lists(sizes, min_size=least, max_size=most), square).map(tuple)
@@ -69,21 +74,21 @@ def convolution_cases(draw):
     }  # fmt: skip
 
 
-@settings(max_examples=150)
+@examples(150)
 @given(norm_cases(), COMMON)
 def test_norms_match_their_references(case, common):
     report = emit.check(**case, **common)
     assert report, str(report)
 
 
-@settings(max_examples=30)
+@examples(30)
 @given(st.sampled_from(ACTIVATIONS), shapes(0), COMMON)
 def test_activations_match_their_references(op, shape, common):
     report = emit.check(op, shape, **common)
     assert report, str(report)
 
 
-@settings(max_examples=50)
+@examples(50)
 @given(convolution_cases(), COMMON)
 def test_convolutions_match_their_references(case, common):
     report = emit.check(**case, **common)
@@ -100,7 +105,7 @@ def assert_same(first, second):
         assert_close(first[name], second[name], 1e-10, floor=1)
 
 
-identity = settings(max_examples=8)
+identity = examples(8)
 
 
 @identity
@@ -143,7 +148,7 @@ def test_group_norm_with_c_groups_is_instance_norm(shape):
     assert_same(run_op("group_norm", inputs, groups=shape[1]), run_op("instance_norm", inputs))
 
 
-@settings(max_examples=20)
+@examples(20)
 @given(st.sampled_from([*NORMS, *ACTIVATIONS]), MAPS)
 def test_residual_and_recomputing_backwards_agree(op, shape):
     options = {"groups": 1} if op == "group_norm" else {}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import DTYPES, assert_refused
+from support import DTYPES, assert_refused, thorough
 
 import emit
 from emit.backends import tensors
@@ -22,7 +22,7 @@ def run_script(folder):
 
 @pytest.mark.parametrize(
     ("op", "shape", "dtype"),
-    [("gelu", "4x64", "f32"), ("layer_norm", "2x16", "bf16"), ("softmax_cross_entropy", "2x3", "f16")],
+    [("gelu", "4x64", "f32"), thorough("layer_norm", "2x16", "bf16"), thorough("softmax_cross_entropy", "2x3", "f16")],
 )
 def test_the_iree_command_line_passes_and_can_fail(op, shape, dtype, tmp_path):
     index = emit.write_case(op, shape, tmp_path, dtype=dtype, direction="both")
