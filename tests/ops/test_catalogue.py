@@ -38,9 +38,10 @@ def test_on_iree(case):
 @pytest.mark.parametrize("dtype", ["f32", thorough("bf16")])
 def test_on_the_interpreter(case, dtype):
     report = emit.check(**case, dtype=dtype, direction="both", backend="interpreter")
-    if (case["spelling"], dtype) == ("convolution", "bf16") and jaxlib.version.__version_info__ < (0, 12):
+    if (case["spelling"], dtype) == ("convolution", "bf16") and jaxlib.version.__version_info__ < (0, 11):
         # That interpreter sums a convolution in its operands' type.
-        assert report or "interpreter on cpu is less accurate" in str(report)
+        assert not report
+        assert "interpreter on cpu is less accurate" in str(report)
     else:
         assert report, str(report)
 
@@ -89,7 +90,7 @@ def test_dynamic_sizes_on_pjrt(case):
     assert report.notes[0].count(",") >= 1, "several sizes"
 
 
-@each([thorough(case) if index % 3 else case for index, case in enumerate(DYNAMIC)])
+@each(DYNAMIC)
 def test_dynamic_sizes_on_iree(case):
     assert_passes(**case, direction="both", backend="iree")
 
