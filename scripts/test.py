@@ -19,9 +19,8 @@ def run(*words: str) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, epilog="Other arguments go to pytest.")
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other arguments, such as --thorough, go to pytest.")
     parser.add_argument("--peers", action="store_true", help="also compare with PyTorch and real checkpoints")
-    parser.add_argument("--thorough", action="store_true", help="also run the further variants and larger samples")
     args, for_pytest = parser.parse_known_args()
     # Container images often set this, and then every process that a test starts compiles JAX from source again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -45,7 +44,6 @@ def main() -> None:
         "--maxprocesses=8",
         "--dist=worksteal",
         *["--peers"] * args.peers,
-        *["--thorough"] * args.thorough,
         *for_pytest,
     )
 

@@ -8,7 +8,7 @@ import mutate
 import numpy as np
 import pytest
 from jaxlib.mlir.dialects import stablehlo
-from support import ROOT, assert_refused, each, thorough
+from support import ROOT, assert_refused, each
 
 import emit
 from emit.ops.registry import BUILT_IN
@@ -195,10 +195,10 @@ def all_mutants():
 @pytest.mark.parametrize(
     "kind", ["swap an op", "drop a term", "change an axis", "nudge a constant", "wrong far region"]
 )
-@pytest.mark.parametrize("count", [3, thorough(10)])
-def test_mutants_are_refuted(kind, count, all_mutants):
+def test_mutants_are_refuted(kind, all_mutants, pytestconfig):
     """scripts/mutate.py judges them all. One may be proved only if running it shows no change."""
     mutants = [mutant for mutant in all_mutants if mutant.kind == kind]
+    count = 10 if pytestconfig.getoption("--thorough") else 3
     outcomes = [mutate.judge(mutant) for mutant in random.Random(0).sample(mutants, count)]
     assert all(outcome.verdict == "refuted" for outcome in outcomes if outcome.differs)
     assert any(outcome.verdict == "refuted" and outcome.caught for outcome in outcomes)
