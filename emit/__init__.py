@@ -6,28 +6,29 @@ The names here are the public interface; docs/python.md describes them. Every su
 import pkgutil
 from typing import TYPE_CHECKING, Any
 
-from emit.emitter import combine, generate
 from emit.errors import EmitError, UnsupportedError
-from emit.module import Module, TensorSpec
+from emit.layer.emitter import combine, generate
 from emit.ops.activations import activation
-from emit.ops.record import Input, Op, Option, Plan, Spelling
+from emit.ops.record import Input, Op, Plan, Spelling
 from emit.ops.registry import load_plugin, register
+from emit.options import Option
+from emit.text.module import Module, TensorSpec
 
 if TYPE_CHECKING:
-    from emit.backends.embedding import jax_function
     from emit.backends.executable import Executable, run
-    from emit.backends.program import to_ir, to_portable
-    from emit.graph import Graph
-    from emit.manifest import build
+    from emit.export.case import write_case, write_suite
+    from emit.export.embedding import jax_function
+    from emit.export.golden import GoldenReport, check_golden, update_golden
+    from emit.export.manifest import build
+    from emit.graph.graph import Graph
+    from emit.graph.tensor import Tensor
+    from emit.mlir.program import to_ir, to_portable
     from emit.models.steps import model
     from emit.models.weights import initial_weights
     from emit.proof.prove import prove, prove_pair
     from emit.proof.report import ProofReport
-    from emit.tensor import Tensor
-    from emit.verify.case import write_case, write_suite
     from emit.verify.check import check
     from emit.verify.check_model import check_model
-    from emit.verify.golden import GoldenReport, check_golden, update_golden
     from emit.verify.report import CheckReport
     from emit.verify.sweep import SweepReport, sweep
 
@@ -41,20 +42,20 @@ __all__ = [
 
 # Loaded on first use, so that generating text never pays for NumPy, JAX or SymPy.
 _LAZY = {
-    "backends.embedding": ("jax_function",),
+    "export.embedding": ("jax_function",),
     "backends.executable": ("Executable", "run"),
-    "backends.program": ("to_ir", "to_portable"),
-    "graph": ("Graph",),
-    "manifest": ("build",),
+    "mlir.program": ("to_ir", "to_portable"),
+    "graph.graph": ("Graph",),
+    "export.manifest": ("build",),
     "models.steps": ("model",),
     "models.weights": ("initial_weights",),
     "proof.prove": ("prove", "prove_pair"),
     "proof.report": ("ProofReport",),
-    "tensor": ("Tensor",),
-    "verify.case": ("write_case", "write_suite"),
+    "graph.tensor": ("Tensor",),
+    "export.case": ("write_case", "write_suite"),
     "verify.check": ("check",),
     "verify.check_model": ("check_model",),
-    "verify.golden": ("GoldenReport", "check_golden", "update_golden"),
+    "export.golden": ("GoldenReport", "check_golden", "update_golden"),
     "verify.report": ("CheckReport",),
     "verify.sweep": ("SweepReport", "sweep"),
 }

@@ -11,8 +11,8 @@ from tqdm import tqdm
 import emit
 from emit.backends import BACKENDS
 from emit.ir.types import FLOAT_TYPES
+from emit.layer.request import make_request
 from emit.ops.registry import BUILT_IN
-from emit.request import make_request
 
 
 def catalogue() -> Iterator[dict[str, Any]]:

@@ -12,14 +12,14 @@ import numpy as np
 from tabulate import tabulate
 from tqdm import tqdm
 
-from emit.backends import mlir
 from emit.backends.executable import run
-from emit.backends.program import read_program
-from emit.emitter import emit_op
 from emit.errors import EmitError
+from emit.layer.emitter import emit_op
+from emit.layer.request import Request, make_request
+from emit.mlir import bindings
+from emit.mlir.program import read_program
 from emit.ops import registry
 from emit.proof.prove import prove_pair
-from emit.request import Request, make_request
 from emit.verify.check import check_programs
 from emit.verify.expectations import trials
 
@@ -84,7 +84,7 @@ def mutants(request: Request) -> Iterator[Mutant]:
             changed.append(("wrong far region", text.replace(end[0], far, 1), f"{direction} {limit}"))
     for kind, mutated, change in changed:
         try:
-            mlir.parse(mutated)
+            bindings.parse(mutated)
         except EmitError:
             continue
         yield Mutant(kind, request, mutated, change)

@@ -1,4 +1,4 @@
-"""Sets up .venv, then runs ruff, mypy and the tests. It needs only Python 3.11+ and pip."""
+"""Sets up .venv, then runs ruff, mypy, import-linter and the tests. It needs only Python 3.11+ and pip."""
 
 import argparse
 import os
@@ -12,10 +12,14 @@ ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 
 
-def run(*words: str) -> None:
-    print("$ python -m", *words, flush=True)
-    if status := subprocess.run([PYTHON, "-m", *words], cwd=ROOT, check=False).returncode:
+def run_program(name: str, *words: str) -> None:
+    print("$", name, *words, flush=True)
+    if status := subprocess.run([PYTHON.with_name(name), *words], cwd=ROOT, check=False).returncode:
         raise SystemExit(status)
+
+
+def run(*words: str) -> None:
+    run_program(PYTHON.name, "-m", *words)
 
 
 def main() -> None:
@@ -37,6 +41,7 @@ def main() -> None:
     run("ruff", "check")
     run("ruff", "format", "--check")
     run("mypy")
+    run_program("lint-imports")
     run(
         "pytest",
         "-q",

@@ -5,7 +5,7 @@ from pathlib import Path
 from tabulate import tabulate
 
 from emit import files
-from emit.catalogue import describe
+from emit.layer.catalogue import describe
 from emit.ops.record import Op
 from emit.ops.registry import BUILT_IN
 

@@ -8,7 +8,7 @@ import pytest
 from measure_backends import catalogue
 
 import emit
-from emit.backends.tensors import stored_as
+from emit.arrays.types import stored_as
 from emit.ops.registry import BUILT_IN
 
 ROOT = Path(__file__).parent.parent

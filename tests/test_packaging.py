@@ -29,7 +29,7 @@ def test_the_wheel_runs_the_main_job_outside_the_checkout(tmp_path):
         environment = os.environ | {"PYTHONPATH": str(site)}
         return subprocess.run(command, cwd=tmp_path, env=environment, check=True, capture_output=True, text=True)
 
-    assert str(site) in run(sys.executable, "-c", "import emit.render; print(emit.render.TEMPLATES)").stdout
+    assert str(site) in run(sys.executable, "-c", "from emit.text.environment import *; print(TEMPLATES)").stdout
     checked = run(site / "bin" / "stablehlo-emit", "check", "layer_norm", "--shape", "8x197x768")
     assert (checked.stdout.splitlines()[-1], checked.stderr) == ("PASS", "")
     assert "func.func @main" in run(sys.executable, "-m", "emit", "gen", "gelu", "--shape", "4").stdout

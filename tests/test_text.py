@@ -11,9 +11,9 @@ import pytest
 from support import CASES, DTYPES, ROOT, each
 
 import emit
-from emit.backends import mlir
 from emit.ir.literals import literal, round_to
 from emit.ir.types import FormulaError
+from emit.mlir import bindings
 
 
 def python(code, **environment):
@@ -29,12 +29,12 @@ def test_text_verifies_and_holds_nothing_needless(case):
         ("backward", "bf16", True),
     ]:
         module = emit.generate(**case, direction=direction, dtype=dtype, residuals=residuals)
-        parsed = mlir.parse(module.text)
-        assert mlir.signature(mlir.entry(parsed)) == (module.inputs, module.outputs)
+        parsed = bindings.parse(module.text)
+        assert bindings.signature(bindings.entry(parsed)) == (module.inputs, module.outputs)
         assert not re.search(r"%v?\d", module.text)
         assert module.text.endswith("}\n")
-        for function in mlir.functions(parsed).values():
-            ops = [op.operation for op in mlir.body(function).operations][:-1]
+        for function in bindings.functions(parsed).values():
+            ops = [op.operation for op in bindings.body(function).operations][:-1]
             assert all(any(list(result.uses) for result in op.results) for op in ops), "a dead op"
             constants = [str(op.attributes["value"]) for op in ops if op.name == "stablehlo.constant"]
             assert len(set(constants)) == len(constants)
@@ -115,8 +115,8 @@ def test_a_huge_shape_costs_no_more_text():
 @pytest.mark.parametrize("number", [1e-6, 1, 0.5, 1e-12, 1 / 3, 1e22, 3.4e38])
 @pytest.mark.parametrize("dtype", ["f32", "f64"])
 def test_literals_read_back_exactly(number, dtype):
-    with mlir.prepare_context():
-        assert mlir.ir.Attribute.parse(f"{literal(number, dtype)} : {dtype}").value == round_to(number, dtype)
+    with bindings.prepare_context():
+        assert bindings.ir.Attribute.parse(f"{literal(number, dtype)} : {dtype}").value == round_to(number, dtype)
 
 
 @pytest.mark.parametrize("number", [1e-60, 1e60])

@@ -1,8 +1,3 @@
-"""Everything that touches jaxlib, JAX or IREE. Their interfaces move, so each use has one home."""
-
-import os
-
-# JAX sets this before it loads jaxlib. We load jaxlib first, and it would log to standard error.
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "1")
+"""Compiles and runs modules: the protocol, and a file for each back end."""
 
 BACKENDS = ("pjrt", "iree", "interpreter")

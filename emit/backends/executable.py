@@ -3,12 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from emit.backends import BACKENDS, iree_cpu, memory, mlir
-from emit.backends.program import Program, Source, read_program
-from emit.backends.tensors import Array, bind, numpy_type
+from emit import parsers
+from emit.arrays import memory
+from emit.arrays.binding import bind
+from emit.arrays.types import Array, numpy_type
+from emit.backends import BACKENDS, iree
 from emit.errors import EmitError, UnsupportedError
 from emit.ir.types import is_static, known_elements
-from emit.ops import values
+from emit.mlir import bindings
+from emit.mlir.program import Program, Source, read_program
 
 Inputs = Mapping[str, Any] | Sequence[Any]
 _Runner = Callable[[Sequence[Array]], list[Array]]
@@ -52,15 +55,15 @@ class Executable:
             return interpreter.prepare(self._program, shapes)
         # Refining also checks that the sizes agree, which IREE's kernels take on trust.
         static = self._program.static(shapes)
-        if not self._program.is_dynamic or "dynamic_reshape" in mlir.plain_text(self._program.parsed()):
-            return iree_cpu.load(iree_cpu.compile_module(static), self._program)
+        if not self._program.is_dynamic or "dynamic_reshape" in bindings.plain_text(self._program.parsed()):
+            return iree.load(iree.compile_module(static), self._program)
         if self._dynamic_runner is None:
-            self._dynamic_runner = iree_cpu.load(iree_cpu.compile_module(self._program.parsed()), self._program)
+            self._dynamic_runner = iree.load(iree.compile_module(self._program.parsed()), self._program)
         return self._dynamic_runner
 
 
 def check_backend(backend: str, device: str) -> str:
-    name = values.one_of("backend", BACKENDS)(backend)
+    name = parsers.one_of("backend", BACKENDS)(backend)
     if name != "pjrt" and device != "cpu":
         raise EmitError(f"{name} runs on the CPU only; leave out device, or use the pjrt backend")
     return name

@@ -14,10 +14,10 @@ import numpy as np
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import stablehlo
 
-from emit.backends import mlir
-from emit.backends.program import Program
-from emit.backends.tensors import Array, numpy_type
+from emit.arrays.types import Array, numpy_type
 from emit.errors import UnsupportedError
+from emit.mlir import bindings
+from emit.mlir.program import Program
 
 
 class _Worker:
@@ -66,9 +66,9 @@ _WORKER = _Worker()
 
 def prepare(program: Program, shapes: list[tuple[int, ...]]) -> Callable[[Sequence[Array]], list[Array]]:
     module = program.static(shapes)
-    mlir.inline_composites(module)
+    bindings.inline_composites(module)
     if "chlo." in str(module):  # Only then, as lowering also simplifies, and we want the ops as written.
-        mlir.lower_chlo(module)
+        bindings.lower_chlo(module)
     _return_bf16_as_bits(module)
     text, types = str(module), [numpy_type(spec.dtype) for spec in program.outputs]
     return lambda arrays: [y.view(type) for y, type in zip(_WORKER.evaluate(text, arrays), types, strict=True)]
@@ -76,8 +76,8 @@ def prepare(program: Program, shapes: list[tuple[int, ...]]) -> Callable[[Sequen
 
 def _return_bf16_as_bits(module: Any) -> None:
     """The bindings cannot turn a bf16 attribute into an array."""
-    function = mlir.entry(module)
-    block = mlir.body(function)
+    function = bindings.entry(module)
+    block = bindings.body(function)
     end = list(block.operations)[-1]
     with module.context, ir.Location.unknown(), ir.InsertionPoint(end):
         for index, value in enumerate(end.operands):
@@ -89,7 +89,7 @@ def _return_bf16_as_bits(module: Any) -> None:
 
 
 def _serve() -> None:
-    context = mlir.prepare_context()
+    context = bindings.prepare_context()
     while True:  # Until the parent stops this process, or goes away and the read fails.
         text, arrays = pickle.load(sys.stdin.buffer)
         with context, ir.Location.unknown():

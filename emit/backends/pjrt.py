@@ -8,10 +8,11 @@ import jax.extend.backend
 import jax.extend.sharding
 import numpy as np
 
-from emit.backends import memory, mlir
-from emit.backends.program import Program
-from emit.backends.tensors import Array
+from emit.arrays import memory
+from emit.arrays.types import Array
 from emit.errors import EmitError, UnsupportedError
+from emit.mlir import bindings
+from emit.mlir.program import Program
 
 
 def client(platform: str) -> Any:
@@ -24,7 +25,7 @@ def client(platform: str) -> Any:
 
 def compile_module(module: Any, platform: str = "cpu") -> tuple[Any, list[Any]]:
     """The loaded executable of a static module, and its devices."""
-    backend, count = client(platform), mlir.partitions(module)
+    backend, count = client(platform), bindings.partitions(module)
     devices = (backend.devices() if count > 1 else backend.local_devices())[:count]
     if len(devices) < count:
         raise EmitError(

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
 from emit.errors import EmitError, unknown
+from emit.layer.request import COMMON_OPTIONS
 from emit.models.request import MODEL_OPTIONS
 from emit.ops import registry
-from emit.ops.record import Op, Option
-from emit.request import COMMON_OPTIONS
+from emit.ops.record import Op
+from emit.options import Option
 
 _NEGATIVE = re.compile(r"-(\.?\d|inf|nan)", re.IGNORECASE)
 _SUMMARIES = {

@@ -9,12 +9,12 @@ from typing import Any
 
 import emit
 from emit import files
-from emit.catalogue import describe
 from emit.cli.output import show
 from emit.errors import EmitError
+from emit.layer.catalogue import describe
+from emit.layer.request import make_request
 from emit.models.config import PRESETS
 from emit.ops import registry
-from emit.request import make_request
 
 
 def _about(args: Namespace) -> int:
@@ -62,7 +62,7 @@ def _model(args: Namespace) -> int:
     content = _content(emit.model(args.subject, **args.settings), args)
     weights: dict[Path, str | bytes] = {}
     if args.init_weights:
-        from emit.backends import tensors
+        from emit.arrays import files as tensors
 
         path = Path(args.init_weights)
         weights[path] = tensors.encode(path, emit.initial_weights(args.subject, seed=args.seed, **args.settings))
@@ -129,8 +129,8 @@ def _ask_for_host_devices(count: object) -> None:
 
 
 def _run(args: Namespace) -> int:
-    from emit.backends import tensors
-    from emit.backends.program import read_program
+    from emit.arrays import files as tensors
+    from emit.mlir.program import read_program
 
     program = read_program(Path(args.module))
     if args.output:
@@ -181,7 +181,7 @@ def _golden(args: Namespace) -> int:
 
 
 def _case(args: Namespace) -> int:
-    from emit.verify.case import single_module
+    from emit.export.case import single_module
 
     if args.all == bool(args.subject):
         raise EmitError("case takes either an op or --all")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from emit.ir import sizes
-from emit.ir.program import Node
+from emit.ir.statements import Node
 from emit.ir.types import (
     Axes,
     FormulaError,

@@ -5,7 +5,7 @@ from string import ascii_uppercase
 
 from emit.ir import sizes
 from emit.ir.movement import reshape, transpose, window
-from emit.ir.program import Builder, Node
+from emit.ir.statements import Builder, Node
 from emit.ir.types import NARROW_TYPES, FormulaError, Size, TensorType, other_axes, sizes_at, static_sizes
 from emit.ir.value import Value
 

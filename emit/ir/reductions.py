@@ -8,7 +8,7 @@ from emit.ir import sizes
 from emit.ir.literals import Number
 from emit.ir.movement import normal_axes, reshape, window
 from emit.ir.pointwise import convert, equal, indices, select, size_of
-from emit.ir.program import Node
+from emit.ir.statements import Node
 from emit.ir.types import Axes, TensorType, is_static, known_elements, sizes_at
 from emit.ir.value import Operand, Value
 

@@ -1,7 +1,7 @@
 """Constants and broadcasts, at static sizes or at sizes read from the arguments at run time."""
 
 from emit.ir.literals import Number, default_name, literal
-from emit.ir.program import Builder, Node
+from emit.ir.statements import Builder, Node
 from emit.ir.types import Axes, FormulaError, Shape, Size, TensorType, is_static
 
 _INDEX = TensorType((), "i32")

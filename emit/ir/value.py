@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from emit.ir import sizes
 from emit.ir.literals import Number
-from emit.ir.program import Builder, Node
+from emit.ir.statements import Builder, Node
 from emit.ir.types import Axes, FormulaError, Shape, TensorType, format_shape, sizes_at
 
 

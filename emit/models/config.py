@@ -7,11 +7,9 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from emit import files
+from emit import files, parsers
 from emit.errors import EmitError, import_extra
-from emit.ops import values
-from emit.ops.record import Option
-from emit.request import read_options
+from emit.options import Option, read_options
 
 Config = Mapping[str, Any]
 # A preset, a folder, a config.json, a hub name, or the contents of a config.
@@ -43,46 +41,46 @@ def _activation(name: object) -> str:
 
 
 def _counts(least: int) -> Callable[[object], tuple[int, ...]]:
-    return lambda numbers: tuple(values.whole_number(number, least) for number in values.integers(numbers))
+    return lambda numbers: tuple(parsers.whole_number(number, least) for number in parsers.integers(numbers))
 
 
 # The settings that we honour, with transformers' defaults.
 _COMMON = (
-    Option("num_channels", values.positive_integer, 3),
-    Option("image_size", values.pair(1), (224, 224)),
+    Option("num_channels", parsers.positive_integer, 3),
+    Option("image_size", parsers.pair(1), (224, 224)),
     Option("hidden_act", _activation, "gelu_erf"),
-    Option("initializer_range", values.real, 0.02),
+    Option("initializer_range", parsers.real, 0.02),
 )
 _TRANSFORMER = (
     *_COMMON,
-    Option("hidden_size", values.positive_integer, 768),
-    Option("num_hidden_layers", values.whole_number, 12),
-    Option("num_attention_heads", values.positive_integer, 12),
-    Option("qkv_bias", values.flag, True),
+    Option("hidden_size", parsers.positive_integer, 768),
+    Option("num_hidden_layers", parsers.whole_number, 12),
+    Option("num_attention_heads", parsers.positive_integer, 12),
+    Option("qkv_bias", parsers.flag, True),
 )
 _SETTINGS = {
     "convnext": (
         *_COMMON,
-        Option("patch_size", values.pair(1), (4, 4)),
-        Option("num_stages", values.positive_integer, 4),
+        Option("patch_size", parsers.pair(1), (4, 4)),
+        Option("num_stages", parsers.positive_integer, 4),
         Option("hidden_sizes", _counts(1), (96, 192, 384, 768)),
         Option("depths", _counts(0), (3, 3, 9, 3)),
-        Option("layer_norm_eps", values.real, 1e-12),
-        Option("layer_scale_init_value", values.real, 1e-6),
+        Option("layer_norm_eps", parsers.real, 1e-12),
+        Option("layer_scale_init_value", parsers.real, 1e-6),
     ),
     "vit": (
         *_TRANSFORMER,
-        Option("patch_size", values.pair(1), (16, 16)),
-        Option("intermediate_size", values.positive_integer, 3072),
-        Option("layer_norm_eps", values.real, 1e-12),
+        Option("patch_size", parsers.pair(1), (16, 16)),
+        Option("intermediate_size", parsers.positive_integer, 3072),
+        Option("layer_norm_eps", parsers.real, 1e-12),
     ),
     "dinov2": (
         *_TRANSFORMER,
-        Option("patch_size", values.pair(1), (14, 14)),
-        Option("mlp_ratio", values.real, 4),
-        Option("layer_norm_eps", values.real, 1e-6),
-        Option("layerscale_value", values.real, 1.0),
-        Option("use_swiglu_ffn", values.flag, False),
+        Option("patch_size", parsers.pair(1), (14, 14)),
+        Option("mlp_ratio", parsers.real, 4),
+        Option("layer_norm_eps", parsers.real, 1e-6),
+        Option("layerscale_value", parsers.real, 1.0),
+        Option("use_swiglu_ffn", parsers.flag, False),
     ),
 }
 _CLASS_PREFIX = {"convnext": "ConvNext", "vit": "ViT", "dinov2": "Dinov2"}
@@ -193,7 +191,7 @@ def _labels(raw: Config, prefix: str) -> int | None:
         raise EmitError("id2label must map class numbers to names")
     if raw.get("num_labels") is None:
         return len(names) or (2 if architectures else None)
-    count: int = values.named("num_labels", values.positive_integer, raw["num_labels"])
+    count: int = parsers.named("num_labels", parsers.positive_integer, raw["num_labels"])
     if names and len(names) != count:
         raise EmitError(f"num_labels is {count} and id2label has {len(names)} classes; remove one of them")
     return count

@@ -1,8 +1,8 @@
 """ConvNeXt. It stays channels-last throughout, so no channel-LN needs a transpose."""
 
+from emit.graph.tensor import Tensor
 from emit.models.config import Config
 from emit.models.network import Network
-from emit.tensor import Tensor
 
 _BLOCK_EPS = 1e-6  # transformers fixes this; the config's eps is for the last LayerNorm alone.
 

@@ -3,9 +3,9 @@
 import re
 from typing import Any, NamedTuple
 
-from emit.graph import Graph
+from emit.graph.graph import Graph
+from emit.graph.tensor import Tensor
 from emit.ir.types import compute_type
-from emit.tensor import Tensor
 
 # Within the text, convnext.encoder.stages.0.layers.1.dwconv.weight is just %s0.b1.dwconv.w.
 _ABBREVIATIONS = (

@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from emit.formula import evaluate
+from emit.formula.run import evaluate
 from emit.ir import movement
 from emit.ir.literals import exact
-from emit.ir.program import Port
+from emit.ir.statements import Port
 from emit.ir.types import TensorType, known_elements
 from emit.ir.value import Value
 from emit.models.request import OPTIMIZER_OPTIONS

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from emit import parsers
 from emit.errors import EmitError
+from emit.layer.request import DTYPE, TARGET, TEXT_OPTIONS, check_eps
 from emit.models import config as configs
-from emit.ops import values
-from emit.ops.record import Option
-from emit.request import DTYPE, TARGET, TEXT_OPTIONS, check_eps, flags, read_options, refuse_unknown
+from emit.options import Option, flags, read_options, refuse_unknown
 
 STEPS = ("forward", "grad", "train")
 MAX_DEVICES = 2**16
 
 
 def _decay_rate(value: object) -> float:
-    if not 0 < (rate := values.real(value)) < 1:
+    if not 0 < (rate := parsers.real(value)) < 1:
         raise EmitError(f"{rate} is not strictly between 0 and 1")
     return rate
 
@@ -26,18 +26,18 @@ OPTIMIZER_OPTIONS = {
     "adamw": (
         Option("beta1", _decay_rate, 0.9, "AdamW's decay of the mean gradient"),
         Option("beta2", _decay_rate, 0.999, "AdamW's decay of the mean square"),
-        Option("adam_eps", values.real, 1e-8, "added to AdamW's denominator"),
-        Option("weight_decay", values.fraction, 0.01, "AdamW's decay, of every parameter"),
+        Option("adam_eps", parsers.real, 1e-8, "added to AdamW's denominator"),
+        Option("weight_decay", parsers.fraction, 0.01, "AdamW's decay, of every parameter"),
     ),
-    "sgd": (Option("momentum", values.fraction, 0.9, "SGD's momentum"),),
+    "sgd": (Option("momentum", parsers.fraction, 0.9, "SGD's momentum"),),
 }
-OPTIMIZER = Option("optimizer", values.one_of("optimizer", list(OPTIMIZER_OPTIONS)), "adamw", "adamw or sgd")
+OPTIMIZER = Option("optimizer", parsers.one_of("optimizer", list(OPTIMIZER_OPTIONS)), "adamw", "adamw or sgd")
 MODEL_OPTIONS = (
-    Option("batch", values.positive_integer, 1, "images in one step, over all devices"),
-    Option("step", values.one_of("step", STEPS), "forward", "forward, grad or train"),
-    Option("image_size", values.pair(1), None, "in place of the config's, such as 224 or 192x256"),
-    Option("num_labels", values.positive_integer, None, "in place of the config's; adds a head if it has none"),
-    Option("data_parallel", values.positive_integer, 1, "split the batch over this many devices"),
+    Option("batch", parsers.positive_integer, 1, "images in one step, over all devices"),
+    Option("step", parsers.one_of("step", STEPS), "forward", "forward, grad or train"),
+    Option("image_size", parsers.pair(1), None, "in place of the config's, such as 224 or 192x256"),
+    Option("num_labels", parsers.positive_integer, None, "in place of the config's; adds a head if it has none"),
+    Option("data_parallel", parsers.positive_integer, 1, "split the batch over this many devices"),
     OPTIMIZER,
     *OPTIMIZER_OPTIONS["adamw"],
     *OPTIMIZER_OPTIONS["sgd"],

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from emit.graph import Graph
-from emit.ir.program import Port
+from emit.graph.graph import Graph
+from emit.graph.tensor import Tensor
+from emit.ir.statements import Port
 from emit.ir.types import compute_type
 from emit.models import optimizers
 from emit.models.config import Source
@@ -12,9 +13,8 @@ from emit.models.convnext import convnext
 from emit.models.network import Network
 from emit.models.request import ModelRequest, make_model_request
 from emit.models.vit import vit
-from emit.module import Module
-from emit.printer import print_module
-from emit.tensor import Tensor
+from emit.text.module import Module
+from emit.text.printer import print_module
 
 _DEFINITIONS = {"convnext": convnext, "vit": vit, "dinov2": vit}
 _WHAT = {"forward": "Forward pass", "grad": "Loss and gradients", "train": "Training step"}

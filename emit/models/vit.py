@@ -3,9 +3,9 @@
 from math import floor, prod
 
 from emit.errors import EmitError
+from emit.graph.tensor import Tensor
 from emit.models.config import Config
 from emit.models.network import Network
-from emit.tensor import Tensor
 
 
 def vit(net: Network, config: Config, image: Tensor) -> Tensor:

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from emit.backends import memory
-from emit.backends.tensors import Array, stored_as
+from emit import parsers
+from emit.arrays import memory
+from emit.arrays.types import Array, stored_as
 from emit.ir.types import static_sizes
 from emit.models.config import Source
 from emit.models.request import ModelRequest, make_model_request
 from emit.models.steps import define, emit_model
-from emit.ops import values
 
 
 def initial_weights(source: Source, *, seed: int = 0, **options: Any) -> dict[str, Array]:
@@ -19,7 +19,7 @@ def initial_weights(source: Source, *, seed: int = 0, **options: Any) -> dict[st
 
 
 def weights_for(request: ModelRequest, seed: int) -> dict[str, Array]:
-    random = np.random.default_rng(values.named("seed", values.whole_number, seed))
+    random = np.random.default_rng(parsers.named("seed", parsers.whole_number, seed))
     specs = emit_model(request).inputs
     memory.require(24 * memory.elements(specs), "this model's weights")
     weights = {}

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from emit.ops.record import ON_XLA_CPU, Deferred, Op, Option, Spelling
+from emit.ops.record import ON_XLA_CPU, Deferred, Op, Spelling
+from emit.options import Option
 
 
 def activation(

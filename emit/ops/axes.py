@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from emit import parsers
 from emit.errors import EmitError
 from emit.ir.types import Axes, Shape, format_shape, other_axes
-from emit.ops import values
-from emit.ops.record import Option, Options
+from emit.options import Option, Options
 
-CHANNELS_LAST = Option("channels_last", values.flag, False, "channels are the last axis, not axis 1")
+CHANNELS_LAST = Option("channels_last", parsers.flag, False, "channels are the last axis, not axis 1")
 
 
 def need_rank(shape: Shape, least: int, form: str) -> None:

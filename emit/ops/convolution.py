@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from emit import parsers
 from emit.errors import EmitError
 from emit.ir.layout import Layout
 from emit.ir.types import Axes, Shape, format_shape, is_static, static_sizes
-from emit.ops import values
 from emit.ops.axes import CHANNELS_LAST
 from emit.ops.layers import BIAS, FEATURES, implied_by_weight
-from emit.ops.record import ON_XLA_CPU, Input, Op, Option, Options, Plan, Spelling
+from emit.ops.record import ON_XLA_CPU, Input, Op, Plan, Spelling
+from emit.options import Option, Options
 
 Pair = tuple[int, int]
 Padding = list[tuple[int, int]]
@@ -174,10 +175,10 @@ OPS = [
         plan=_plan,
         options=[
             FEATURES,
-            Option("kernel", values.pair(1), (3, 3), "the window, such as 7 or 3x5"),
-            Option("stride", values.pair(1), (1, 1), "the step between windows"),
-            Option("padding", values.pair(0), (0, 0), "zeros added on each side"),
-            Option("groups", values.positive_integer, 1, "how many groups the channels form"),
+            Option("kernel", parsers.pair(1), (3, 3), "the window, such as 7 or 3x5"),
+            Option("stride", parsers.pair(1), (1, 1), "the step between windows"),
+            Option("padding", parsers.pair(0), (0, 0), "zeros added on each side"),
+            Option("groups", parsers.positive_integer, 1, "how many groups the channels form"),
             BIAS,
             CHANNELS_LAST,
         ],

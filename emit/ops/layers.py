@@ -3,17 +3,18 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from emit import parsers
 from emit.errors import EmitError
 from emit.ir.layout import Layout
 from emit.ir.types import Shape, format_shape, is_static, known_elements, static_sizes
-from emit.ops import values
 from emit.ops.axes import CHANNELS_LAST, channel_and_spatial, checked_axes, need_rank
-from emit.ops.record import Input, Op, Option, Options, Plan, Spelling
+from emit.ops.record import Input, Op, Plan, Spelling
+from emit.options import Option, Options
 
-FEATURES = Option("features", values.positive_integer, None, "output features; by default, as many as come in")
-BIAS = Option("bias", values.flag, True, "leave out the bias (in Python and manifests, bias = false)")
-AXIS = Option("axis", values.integer, -1, "the axis to work along")
-HEADS = Option("heads", values.positive_integer, 1, "how many heads share the last axis")
+FEATURES = Option("features", parsers.positive_integer, None, "output features; by default, as many as come in")
+BIAS = Option("bias", parsers.flag, True, "leave out the bias (in Python and manifests, bias = false)")
+AXIS = Option("axis", parsers.integer, -1, "the axis to work along")
+HEADS = Option("heads", parsers.positive_integer, 1, "how many heads share the last axis")
 
 
 def _dense(shape: Shape, options: Options, spelling: str) -> Plan:

@@ -4,30 +4,31 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from emit import parsers
 from emit.errors import EmitError
 from emit.ir.layout import Layout
 from emit.ir.literals import exact
 from emit.ir.reductions import ChannelGroups
 from emit.ir.types import Axes, Shape, format_shape, is_static, known_elements, other_axes, sizes_at
-from emit.ops import values
 from emit.ops.axes import CHANNELS_LAST, channel_and_spatial, checked_axes, need_rank
-from emit.ops.record import ON_XLA_CPU, Input, Op, Option, Options, Plan, Spelling
+from emit.ops.record import ON_XLA_CPU, Input, Op, Plan, Spelling
+from emit.options import Option, Options
 
 _FORMULA = "ops/norm.j2"
 _DOTS = "ops/norm_dots.j2"
 _AFFINE_INPUTS = {"vector": ("gamma", "beta"), "scale": ("gamma",), "scalar": ("gamma", "beta"), "none": ()}
 
-EPS = Option("eps", values.real, 1e-5, "added to the variance")
+EPS = Option("eps", parsers.real, 1e-5, "added to the variance")
 AFFINE = Option(
     "affine",
-    values.one_of("affine", list(_AFFINE_INPUTS)),
+    parsers.one_of("affine", list(_AFFINE_INPUTS)),
     "vector",
     "vector, scale (no beta), scalar (rank-0 gamma and beta) or none",
 )
-AXES = Option("axes", values.integers, (-1,), "the axes of a slice, such as 1,2,3")
-GROUPS = Option("groups", values.positive_integer, None, "how many groups the channels form")
-MOMENTUM = Option("momentum", values.fraction, None, "also update running_mean and running_var, by this share")
-FLAT = Option("flat", values.flag, False, "x, y and their gradients cross the boundary as [N, C*H*W]")
+AXES = Option("axes", parsers.integers, (-1,), "the axes of a slice, such as 1,2,3")
+GROUPS = Option("groups", parsers.positive_integer, None, "how many groups the channels form")
+MOMENTUM = Option("momentum", parsers.fraction, None, "also update running_mean and running_var, by this share")
+FLAT = Option("flat", parsers.flag, False, "x, y and their gradients cross the boundary as [N, C*H*W]")
 
 
 def _plan(shape: Shape, options: Options, axes: Axes, parameter_axes: Axes, shifts: bool = True) -> Plan:

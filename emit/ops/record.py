@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from emit.ir.types import Shape
-from emit.ops import values
+from emit.options import Option, Options
 
-Options = Mapping[str, Any]
 # A function, or "module:function" so that NumPy and SymPy load only when it is needed.
 Deferred = Callable[..., Any] | str
 
@@ -19,30 +18,6 @@ TARGETS = ("generic", "xla-cpu")
 def resolve(function: Deferred) -> Callable[..., Any]:
     found: Callable[..., Any] = pkgutil.resolve_name(function) if isinstance(function, str) else function
     return found
-
-
-@dataclass(frozen=True)
-class Option:
-    """A keyword of `generate`, which is also a flag and a manifest key. `parse` takes text or a value."""
-
-    name: str
-    parse: Callable[[Any], Any]
-    default: Any = None
-    help: str = ""
-
-    @property
-    def is_switch(self) -> bool:
-        return self.parse is values.flag
-
-    @property
-    def flag(self) -> str:
-        """A switch that is on by default has a flag that turns it off."""
-        return ("--no-" if self.is_switch and self.default else "--") + self.name.replace("_", "-")
-
-
-def written(value: object) -> str:
-    """An option's value as it is typed."""
-    return ",".join(map(str, value)) if isinstance(value, tuple) else "" if value is None else str(value)
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,12 @@ import threading
 import traceback
 from pathlib import Path
 
+from emit import parsers
 from emit.errors import EmitError, unknown
 from emit.files import PathLike
-from emit.ops import activations, convolution, layers, norms, values
+from emit.ops import activations, convolution, layers, norms
 from emit.ops.record import Op
-from emit.render import TEMPLATES
+from emit.text.environment import TEMPLATES
 
 ENTRY_POINT_GROUP = "stablehlo_emit.ops"
 BUILT_IN = (*norms.OPS, *activations.OPS, *convolution.OPS, *layers.OPS)
@@ -24,9 +25,9 @@ def register(op: Op) -> Op:
     """Make an op known to every command and function."""
     names = (op.name, *op.aliases)
     for name in names:
-        if values.named("op name", values.symbol, name) != name.lower():
+        if parsers.named("op name", parsers.symbol, name) != name.lower():
             raise EmitError(f"op name {name!r} must be in lower case")
-    values.one_of("family", ("activation", "norm", "layer"))(op.family)
+    parsers.one_of("family", ("activation", "norm", "layer"))(op.family)
     if not op.spellings:
         raise EmitError(f"{op.name} needs at least one spelling")
     for template in (spelling.template for spelling in op.spellings):

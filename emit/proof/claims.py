@@ -9,7 +9,7 @@ from typing import TypeVar
 import mpmath
 import numpy as np
 
-from emit.backends.tensors import Array
+from emit.arrays.types import Array
 from emit.proof import numeric
 from emit.proof.algebra import Algebra
 from emit.proof.expression import Expr, UndecidedError, gradient, reachable, unproven_divisors

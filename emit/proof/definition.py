@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import sympy
 
-from emit.backends.tensors import Array
+from emit.arrays.types import Array
 from emit.errors import blamed_on
-from emit.ops.record import Op, Options, resolve
+from emit.ops.record import Op, resolve
+from emit.options import Options
 from emit.proof import expression as real
 from emit.proof.expression import Expr, Pool, UndecidedError
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from jaxlib.mlir import ir
 
-from emit.backends import mlir
-from emit.backends.tensors import Array
+from emit.arrays.types import Array
+from emit.mlir import bindings
 from emit.proof import expression as real
 from emit.proof.expression import Expr, Pool, UndecidedError
 from emit.proof.fits import FITS
@@ -79,12 +79,12 @@ class Lifter:
 
     def __init__(self, pool: Pool, literals: Literals, module: Any, elementwise: bool) -> None:
         self._pool, self._literals, self._elementwise = pool, literals, elementwise
-        self._module, self._functions = module, mlir.functions(module)
+        self._module, self._functions = module, bindings.functions(module)
         self._depth = 0
         self._sizes = np.array(pool.make("nan"))  # Stands for run-time sizes, which only broadcasts may use.
 
     def main(self, arguments: Sequence[Array]) -> list[Array]:
-        return self._block(mlir.body(mlir.entry(self._module)), arguments)
+        return self._block(bindings.body(bindings.entry(self._module)), arguments)
 
     def _block(self, block: Any, arguments: Sequence[Array], outer: Values | None = None) -> list[Array]:
         values = {**(outer or {}), **dict(zip(block.arguments, arguments, strict=True))}
@@ -167,7 +167,7 @@ class Lifter:
         if self._depth > _MAX_CALL_DEPTH or not len(function.regions[0].blocks):
             raise UndecidedError(f"@{symbol} has no body, or calls nest past the limit of {_MAX_CALL_DEPTH}")
         self._depth += 1
-        results = self._block(mlir.body(function), operands)
+        results = self._block(bindings.body(function), operands)
         self._depth -= 1
         fit = re.search(rf"(?:^|\.)fitted_({'|'.join(FITS)})_", symbol)
         if fit is None or len(operands) != 1 or [each.shape for each in results] != [operands[0].shape]:

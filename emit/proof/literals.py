@@ -7,7 +7,7 @@ from fractions import Fraction
 import ml_dtypes
 import mpmath
 
-from emit.backends.tensors import numpy_type
+from emit.arrays.types import numpy_type
 from emit.proof import numeric
 from emit.proof.expression import Expr, Pool, ln2
 

@@ -8,10 +8,11 @@ from math import prod
 
 import numpy as np
 
-from emit.backends.program import Program
-from emit.backends.tensors import Array
+from emit.arrays.types import Array
 from emit.ir.types import FLOAT_TYPES, compute_type, format_shape
-from emit.ops.record import Op, Options
+from emit.mlir.program import Program
+from emit.ops.record import Op
+from emit.options import Options
 from emit.proof.algebra import Algebra
 from emit.proof.claims import Claim, Findings, Setting, prove_at_shape, settle_each
 from emit.proof.definition import Definition

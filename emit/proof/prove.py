@@ -5,18 +5,17 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
-from emit.backends.program import Program, Source, read_program
-from emit.backends.tensors import describe
-from emit.emitter import emit_op
+from emit import parsers
+from emit.arrays.binding import describe
 from emit.errors import EmitError
 from emit.ir.types import FLOAT_TYPES, format_shape, static_sizes
-from emit.module import TensorSpec
-from emit.ops import registry, values
+from emit.layer.emitter import emit_op
+from emit.layer.request import Request, concrete_requests, make_request
+from emit.mlir.program import Program, Source, matching, read_program, same_types
+from emit.ops import registry
 from emit.proof.modules import Problem, settle
 from emit.proof.report import ProofReport
-from emit.request import Request, make_request
-from emit.verify.check import matching, same_types
-from emit.verify.expectations import concrete_requests
+from emit.text.module import TensorSpec
 
 _BACKWARDS = {"backward": "the backward", "both": "the combined module"}
 _DYNAMIC_SIZE = 3
@@ -89,7 +88,7 @@ def prove_pair(
 
 
 def _seconds(timeout: object) -> float:
-    if (seconds := float(values.named("timeout", values.real, timeout))) <= 0:
+    if (seconds := float(parsers.named("timeout", parsers.real, timeout))) <= 0:
         raise EmitError(f"timeout must be a positive number of seconds, and is {timeout}")
     return seconds
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from jaxlib.mlir.dialects import stablehlo
 
-from emit.backends.mlir import attribute
-from emit.backends.tensors import Array
+from emit.arrays.types import Array
+from emit.mlir.bindings import attribute
 from emit.proof.expression import Expr, UndecidedError
 
 # From the op, its operands, and the number 0.

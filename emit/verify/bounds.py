@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import ml_dtypes
 import numpy as np
 
-from emit.backends.tensors import Array, numpy_type, stored_as
+from emit.arrays.types import Array, numpy_type, stored_as
 from emit.ir.types import NARROW_TYPES, compute_type
 from emit.reference.arrays import Scaled
 

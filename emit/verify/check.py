@@ -1,22 +1,20 @@
 """Runs an op's modules, or someone else's of the same signature, and diffs them against NumPy."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from emit.backends import memory
+from emit import parsers
+from emit.arrays import memory
 from emit.backends.executable import Executable, check_backend
-from emit.backends.program import Program, read_file, read_program
-from emit.backends.tensors import describe
-from emit.emitter import emit_op
-from emit.errors import EmitError
 from emit.files import PathLike
 from emit.ir.types import format_shape
-from emit.module import Module, TensorSpec
-from emit.ops import values
-from emit.request import DIRECTIONS, Request, make_request
+from emit.layer.emitter import emit_op
+from emit.layer.request import DIRECTIONS, Request, concrete_requests, make_request
+from emit.mlir.program import Program, matching, read_file, read_program
+from emit.text.module import Module
 from emit.verify.bounds import CLASSIC_RANGE
-from emit.verify.expectations import concrete_requests, result_specs, trials
+from emit.verify.expectations import result_specs, trials
 from emit.verify.report import CheckReport, Tally
 
 # The references hold about a dozen float64 temporaries for each element that goes in or comes out.
@@ -40,7 +38,7 @@ def check(
     """
     request = make_request(op, shape, direction=direction, **options)
     directions = DIRECTIONS if direction is None else (request.direction,)
-    seed = values.named("seed", values.whole_number, seed)
+    seed = parsers.named("seed", parsers.whole_number, seed)
     backend = check_backend(backend, device)
     ours = {each: emit_op(request.going(each)) for each in directions}
     if file is not None:
@@ -88,23 +86,3 @@ def check_programs(
     place = f"pjrt ({device})" if backend == "pjrt" else backend
     subject = f"{request.op.name} {format_shape(request.shape)} {request.dtype}, {source}, on {place}"
     return CheckReport(subject, tally.results(), tuple(notes))
-
-
-def matching(program: Program, ours: Mapping[str, Module]) -> dict[str, Program]:
-    """The one of `ours` whose signature `program` has, and `program` under that signature's names."""
-    for key, module in ours.items():
-        if same_types(program.inputs, module.inputs) and same_types(program.outputs, module.outputs):
-            return {key: replace(program, inputs=module.inputs, outputs=module.outputs)}
-    wanted = "\n".join(f"  {key}: {describe(m.inputs)} -> {describe(m.outputs)}" for key, m in ours.items())
-    raise EmitError(
-        f"{program.label} has the signature\n  {describe(program.inputs)} -> {describe(program.outputs)}\n"
-        f"and needs\n{wanted}\nGive the shape, dtype and options that it was made with. "
-        "JAX drops unused arguments unless jit has keep_unused=True."
-    )
-
-
-def same_types(first: Sequence[TensorSpec], second: Sequence[TensorSpec]) -> bool:
-    def types(specs: Sequence[TensorSpec]) -> list[object]:
-        return [(spec.dtype, [size if isinstance(size, int) else "?" for size in spec.shape]) for spec in specs]
-
-    return types(first) == types(second)

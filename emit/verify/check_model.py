@@ -6,21 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from emit.backends import memory
+from emit import parsers
+from emit.arrays import memory
+from emit.arrays.types import Array, stored_as
 from emit.backends.executable import Executable
-from emit.backends.program import Program, read_file, read_program
-from emit.backends.tensors import Array, stored_as
 from emit.files import PathLike
 from emit.ir.types import compute_type, known_elements, static_sizes
+from emit.mlir.program import Program, matching, read_file, read_program
 from emit.models.config import Source
 from emit.models.request import ModelRequest, make_model_request
 from emit.models.steps import define, emit_model
-from emit.module import Module, TensorSpec
-from emit.ops import values
 from emit.reference import networks
 from emit.reference.arrays import Scaled, largest
+from emit.text.module import Module, TensorSpec
 from emit.verify.bounds import for_scaled
-from emit.verify.check import matching
 from emit.verify.report import CheckReport, Tally
 
 # Of each tensor's largest value. Errors add up through the layers, so these are wider than one layer's.
@@ -45,7 +44,7 @@ def check_model(
         programs = {step: read_program(module) for step, module in ours.items()}
     else:
         programs = matching(read_file(file), ours)
-    return check_steps(request, programs, backend, device, values.named("seed", values.whole_number, seed))
+    return check_steps(request, programs, backend, device, parsers.named("seed", parsers.whole_number, seed))
 
 
 def check_steps(

@@ -5,20 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from emit.backends.tensors import Array, stored_as
-from emit.emitter import emit_op
+from emit.arrays.types import Array, stored_as
 from emit.errors import EmitError, blamed_on
-from emit.ir.types import Size, format_shape, is_static, known_elements, static_sizes
-from emit.module import TensorSpec
+from emit.ir.types import format_shape, known_elements, static_sizes
+from emit.layer.emitter import emit_op
+from emit.layer.request import Request
 from emit.ops.record import resolve
 from emit.reference.arrays import Scaled, scaled
-from emit.request import Request
+from emit.text.module import TensorSpec
 from emit.verify import bounds
 from emit.verify.bounds import Expected
 from emit.verify.inputs import input_sets
-
-# Sizes to try for dynamic axes. They differ from each other, so that no two axes can be mixed up.
-_TRIAL_SIZES = ((3, 5, 7, 2, 4), (1, 2, 3, 1, 2), (8, 13, 6, 3, 5))
 
 
 @dataclass(frozen=True)
@@ -28,25 +25,6 @@ class Trial:
     kind: str
     inputs: dict[str, Array]
     expected: dict[str, Expected]
-
-
-def concrete_requests(request: Request) -> list[Request]:
-    """The request itself, or several static ones if it is dynamic."""
-    if is_static(request.shape):
-        return [request]
-    symbols = list(dict.fromkeys(size for size in request.shape if isinstance(size, str)))
-    found = []
-    for trial in _TRIAL_SIZES:
-        sizes: dict[Size, int] = {name: trial[i] if i < len(trial) else 1 for i, name in enumerate(symbols)}
-        if groups := request.options.get("groups"):
-            channels = request.shape[-1 if request.options.get("channels_last") else 1]
-            sizes[channels] = sizes.get(channels, 1) * groups
-        try:
-            _ = request.at(sizes).plan
-        except EmitError:
-            continue  # Such as a running variance of one sample.
-        found.append(request.at(sizes))
-    return found
 
 
 def result_specs(request: Request) -> dict[str, TensorSpec]:

@@ -5,9 +5,9 @@ from math import ceil, prod
 
 import numpy as np
 
-from emit.backends.tensors import Array, stored_as
+from emit.arrays.types import Array, stored_as
 from emit.ir.types import static_sizes
-from emit.request import Request
+from emit.layer.request import Request
 from emit.verify.bounds import limits
 
 InputSet = tuple[str, dict[str, Array]]  # What kind it is, and the arrays as they are stored.

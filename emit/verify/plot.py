@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from emit import files
-from emit.backends.tensors import Array
+from emit.arrays.types import Array
 from emit.errors import EmitError, import_extra
 
 # For each result, values of x and the worst share of the bound near each.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tabulate import tabulate
 
-from emit.backends.tensors import Array
+from emit.arrays.types import Array
 from emit.verify import bounds
 from emit.verify.bounds import Expected
 

@@ -10,18 +10,17 @@ import numpy as np
 from tabulate import tabulate
 from tqdm import tqdm
 
+from emit.arrays.types import Array, numpy_type, stored_as
 from emit.backends.executable import Executable
-from emit.backends.program import read_file, read_program
-from emit.backends.tensors import Array, numpy_type, stored_as
-from emit.emitter import emit_op
 from emit.errors import EmitError
 from emit.files import PathLike
 from emit.ir.types import NARROW_TYPES
-from emit.module import Module
+from emit.layer.emitter import emit_op
+from emit.layer.request import DIRECTIONS, make_request
+from emit.mlir.program import matching, read_file, read_program
 from emit.ops import registry
-from emit.request import DIRECTIONS, make_request
+from emit.text.module import Module
 from emit.verify import bounds
-from emit.verify.check import matching
 from emit.verify.expectations import activation_reference
 from emit.verify.inputs import hard_values
 from emit.verify.plot import Profiles, check_destination, draw

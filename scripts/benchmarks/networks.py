@@ -12,7 +12,7 @@ from jaxlib.mlir.dialects import stablehlo
 import emit
 from benchmarks.frameworks import JAX_STYLES, NETWORKS, Torch
 from benchmarks.timing import Contestant, Race, from_jax, from_module, race, require_agreement
-from emit.backends import mlir
+from emit.mlir import bindings
 
 BATCHES = {"convnext-tiny": 4, "vit-tiny": 8}
 
@@ -59,8 +59,8 @@ def _torch_gradient(f: Torch, preset: str, weights: dict[str, Any], *data: Any) 
 
 def _products_alone(module: emit.Module, device: str) -> Contestant:
     """The module's matrix products, each as a plain [batch, m, k] × [batch, k, n] on its own."""
-    parsed = mlir.parse(module.text)
-    counts = Counter(_product_sizes(mlir.entry(parsed), mlir.functions(parsed)))
+    parsed = bindings.parse(module.text)
+    counts = Counter(_product_sizes(bindings.entry(parsed), bindings.functions(parsed)))
     runs = []
     for (batch, m, k, n), count in counts.items():
         operands = [np.ones((batch, *sides)[batch == 1 :], np.float32) for sides in ((m, k), (k, n))]
@@ -69,7 +69,7 @@ def _products_alone(module: emit.Module, device: str) -> Contestant:
 
 
 def _product_sizes(function: Any, functions: dict[str, Any]) -> Iterator[tuple[int, int, int, int]]:
-    for op in (each.operation for each in mlir.body(function).operations):
+    for op in (each.operation for each in bindings.body(function).operations):
         if op.name == "func.call":
             yield from _product_sizes(functions[op.attributes["callee"].value], functions)
         elif op.name == "stablehlo.dot_general":

@@ -12,7 +12,8 @@ import jax
 import numpy as np
 
 from emit import Module
-from emit.backends import mlir, pjrt
+from emit.backends import pjrt
+from emit.mlir import bindings
 
 _TURN_SECONDS = 0.02
 
@@ -88,7 +89,7 @@ def _time_calls(contestant: Contestant) -> float:
 
 def from_module(module: Module, inputs: Mapping[str, Any], device: str) -> Contestant:
     start = time.perf_counter()
-    executable, devices = pjrt.compile_module(mlir.parse(module.text), device)
+    executable, devices = pjrt.compile_module(bindings.parse(module.text), device)
     elapsed = time.perf_counter() - start
     arguments = jax.device_put([inputs[spec.name] for spec in module.inputs], devices[0])
     temporary = executable.get_compiled_memory_stats().temp_size_in_bytes

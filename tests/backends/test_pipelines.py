@@ -10,7 +10,7 @@ from jaxlib.mlir import ir
 from support import ROOT, assert_close, assert_refused, random_inputs
 
 import emit
-from emit.backends import mlir
+from emit.mlir import bindings
 
 
 @pytest.mark.parametrize("version", ["current", "1.0.0", "0.9.0"])
@@ -75,7 +75,7 @@ def test_composites(consumer, op, options, expected):
 def test_functions_splice_into_a_host_module():
     first = emit.generate("gelu_erf", 3, symbol="first", no_chlo=True)
     second = emit.generate("gelu_erf", 3, symbol="second", no_chlo=True)
-    assert len(mlir.functions(mlir.parse(emit.combine([first, second])))) == 4
+    assert len(bindings.functions(bindings.parse(emit.combine([first, second])))) == 4
     host = """func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
       %a = call @first(%x) : (tensor<3xf32>) -> tensor<3xf32>
       %b = call @second(%a) : (tensor<3xf32>) -> tensor<3xf32>

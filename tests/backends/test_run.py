@@ -8,7 +8,7 @@ import safetensors.numpy
 from support import assert_close, assert_refused, random_inputs
 
 import emit
-from emit.backends import iree_cpu
+from emit.backends import iree
 
 UNNAMED = """
 func.func @sum(%a: tensor<2xi64>, %b: tensor<2xi64>) -> tensor<2xi64> {
@@ -119,8 +119,8 @@ def test_dynamic_sizes_that_disagree_are_refused(backend):
 
 
 def test_iree_compiles_a_dynamic_batch_once(monkeypatch):
-    compiled, compile_module = [], iree_cpu.compile_module
-    monkeypatch.setattr(iree_cpu, "compile_module", lambda m: compiled.append(str(m)) or compile_module(m))
+    compiled, compile_module = [], iree.compile_module
+    monkeypatch.setattr(iree, "compile_module", lambda m: compiled.append(str(m)) or compile_module(m))
     executable = emit.Executable(emit.generate("channel_layer_norm", "?x4x3x5"), "iree")
     for batch in (1, 6):
         static = emit.generate("channel_layer_norm", (batch, 4, 3, 5))

@@ -11,7 +11,8 @@ from examples import train_digits, two_processes
 from support import ROOT, SMALL_MODELS, assert_close, assert_refused, thorough
 
 import emit
-from emit.backends import mlir, pjrt
+from emit.backends import pjrt
+from emit.mlir import bindings
 
 CONVNEXT, VIT, DINOV2 = SMALL_MODELS.values()
 
@@ -70,7 +71,7 @@ def test_signatures_of_the_steps():
     assert [spec.name for spec in grad.outputs] == ["loss", *(f"grad.{spec.name}" for spec in parameters)]
     *state, rate = train.inputs[len(grad.inputs) :]
     assert (train.outputs[1:], str(rate)) == ((*parameters, *state), "learning_rate: [] f32")
-    stats = pjrt.compile_module(mlir.parse(train.text))[0].get_compiled_memory_stats()
+    stats = pjrt.compile_module(bindings.parse(train.text))[0].get_compiled_memory_stats()
     assert stats.alias_size_in_bytes == sum(4 * int(np.prod(spec.shape)) for spec in train.outputs[1:])
 
 
@@ -154,7 +155,7 @@ def test_two_host_devices_match_one(on_one_device):
     for name, got in two_processes.step(2).items():
         assert_close(got, on_one_device[name], 1e-5)
     split = emit.model(two_processes.CONFIG, batch=4, step="grad", data_parallel=2)
-    assert "all-reduce" in pjrt.compile_module(mlir.parse(split.text))[0].hlo_modules()[0].to_string()
+    assert "all-reduce" in pjrt.compile_module(bindings.parse(split.text))[0].hlo_modules()[0].to_string()
 
 
 def test_two_processes_match_one(tmp_path, on_one_device):

@@ -5,7 +5,7 @@ import pytest
 from support import ACTIVATIONS, assert_close, run_op, thorough
 
 import emit
-from emit.backends.tensors import stored_as
+from emit.arrays.types import stored_as
 
 INF = np.inf
 RELATIVE = {"f32": 2e-6, "f16": 2.0**-10, "bf16": 2.0**-7}

@@ -5,7 +5,7 @@ from support import ACTIVATIONS, DTYPES, NORMS, assert_close, random_inputs, run
 
 import emit
 from emit.ir.layout import Layout
-from emit.ir.program import Builder
+from emit.ir.statements import Builder
 from emit.ir.types import TensorType
 from emit.ir.value import Value
 

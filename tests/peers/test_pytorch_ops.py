@@ -9,7 +9,7 @@ from support import ACTIVATIONS, CASES, assert_close, each, random_inputs
 from torch.nn import functional as F
 
 import emit
-from emit.request import make_request
+from emit.layer.request import make_request
 
 FUNCTIONS = {
     "gelu": lambda x: F.gelu(x, approximate="tanh"), "gelu_erf": F.gelu, "swish": F.silu, "sigmoid": torch.sigmoid,

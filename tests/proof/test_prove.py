@@ -42,7 +42,9 @@ def test_options(case):
 
 def test_the_prover_uses_nothing_of_the_emitters_ir():
     for path in (ROOT / "emit" / "proof").glob("*.py"):
-        assert not re.findall(r"emit\.(?:ir\.(?!types)|formula|trace|printer)", path.read_text(encoding="utf-8"))
+        assert not re.findall(
+            r"emit\.(?:ir\.(?!types)|formula|layer\.trace|text\.printer)", path.read_text(encoding="utf-8")
+        )
 
 
 def test_reports_state_their_scope():

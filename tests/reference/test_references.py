@@ -7,11 +7,11 @@ import sympy
 from support import ACTIVATIONS, CASES, ROOT, SMALL_MODELS, assert_close, each, random_inputs
 
 import emit
+from emit.layer.request import make_request
 from emit.models.request import make_model_request
 from emit.ops.record import resolve
 from emit.reference import activations, definitions, networks, norms
 from emit.reference.arrays import scaled
-from emit.request import make_request
 
 
 def test_references_import_nothing_of_the_emitter():

@@ -11,7 +11,7 @@ import pytest
 from support import DTYPES, assert_refused, thorough
 
 import emit
-from emit.backends import tensors
+from emit.arrays.types import numpy_type
 from emit.ops.registry import BUILT_IN
 
 
@@ -72,7 +72,7 @@ def test_the_suite_covers_everything_and_its_index_is_true(cli, tmp_path):
         assert len(case["runs"]) > 1
         for run in case["runs"]:
             for name, got in executable({n: np.load(folder / path) for n, path in run["inputs"].items()}).items():
-                want = np.load(folder / run["expected"][name]).view(tensors.numpy_type(case["dtype"])).astype(float)
+                want = np.load(folder / run["expected"][name]).view(numpy_type(case["dtype"])).astype(float)
                 got, tolerance = got.astype(float), np.load(folder / run["tolerances"][name])
                 with np.errstate(invalid="ignore"):
                     same = (got == want) | (np.isnan(got) & np.isnan(want)) | np.isinf(tolerance)

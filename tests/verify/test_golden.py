@@ -2,7 +2,7 @@ import pytest
 from support import CASES, ROOT
 
 import emit
-from emit import manifest
+from emit.export import manifest
 
 MANIFEST = '[[module]]\nname = "ln"\nop = "layer_norm"\nshape = "3x8"\ndirection = "backward"\n'
 

@@ -1,0 +1,1 @@
+"""NumPy arrays: their element types, their files, and whether they fit a signature."""

@@ -1,0 +1,1 @@
+"""Runs a formula template: its syntax, its names and its vocabulary."""

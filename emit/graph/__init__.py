@@ -1,0 +1,1 @@
+"""Networks as plain Python, and their gradients."""

@@ -1,0 +1,1 @@
+"""From a request for one op to its module."""

@@ -1,0 +1,93 @@
+"""From a request to a module."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from emit.errors import EmitError
+from emit.ir.statements import Function, Port
+from emit.layer.composites import MATCHED, composite_for
+from emit.layer.request import Request, make_request
+from emit.layer.trace import Trace, trace
+from emit.text.module import Module
+from emit.text.printer import print_module, render
+
+_WHAT = {"forward": "Forward", "backward": "Backward", "both": "Forward and backward"}
+
+
+def generate(
+    op: str,
+    shape: str | int | Iterable[int | str | None],
+    *,
+    dtype: Any = None,
+    direction: str = "forward",
+    target: str = "generic",
+    spelling: str | None = None,
+    residuals: bool = False,
+    symbol: str = "main",
+    no_chlo: bool = False,
+    locations: bool = False,
+    composites: str | None = None,
+    **options: Any,
+) -> Module:
+    """Render one op. `options` are the op's own, such as `eps`. Raises EmitError on bad input."""
+    request = make_request(
+        op,
+        shape,
+        spelling,
+        dtype=dtype,
+        direction=direction,
+        target=target,
+        residuals=residuals,
+        symbol=symbol,
+        no_chlo=no_chlo,
+        locations=locations,
+        composites=composites,
+        **options,
+    )
+    return emit_op(request)
+
+
+def emit_op(request: Request) -> Module:
+    return print_module(op_function(request), header(request), request.locations)
+
+
+def op_function(request: Request) -> Function:
+    traced = trace(request)
+    if request.composites:
+        _wrap_in_composite(request, traced)
+    return traced.function(request.symbol, request.direction)
+
+
+def header(request: Request) -> tuple[str, str]:
+    """What the module computes, and the command that makes it again."""
+    return f"{_WHAT[request.direction]} of {request.op.name}: {request.op.summary}.", request.command()
+
+
+def combine(modules: Iterable[Module]) -> str:
+    """The text of one module that holds all of these. Each needs its own `symbol`."""
+    modules = list(modules)
+    symbols = [module.symbol for module in modules]
+    for symbol in symbols:
+        if symbols.count(symbol) > 1:
+            raise EmitError(f"two modules are named @{symbol}; give each its own symbol=")
+    comments = [line[3:] for module in modules for line in module.text.partition("\nmodule")[0].splitlines()]
+    functions = [module.functions.rstrip("\n") for module in modules]
+    if any("sdy.sharding" in text for text in functions):
+        raise EmitError("a data-parallel module has its own mesh, and cannot be combined with others")
+    return render("module", header=comments, functions=functions, devices=1)
+
+
+def _wrap_in_composite(request: Request, traced: Trace) -> None:
+    """Make y the result of a composite whose decomposition is the plain forward."""
+    consumer, composite = request.composites, composite_for(request)
+    if composite is None:
+        raise EmitError(
+            f"{consumer} has no composite for this {request.op.name}; "
+            f"it matches {MATCHED[str(consumer)]}. Leave out composites"
+        )
+    if request.direction == "backward":
+        return  # Consumers have no names for gradients.
+    body: Function = traced.builder.function(f"{request.op.name}_impl", traced.inputs, traced.outputs)
+    y = composite.record(traced.builder, [port.node for port in traced.inputs], body)
+    y.name = "y"
+    traced.outputs = [Port("y", y)]

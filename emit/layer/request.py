@@ -1,0 +1,140 @@
+"""A checked request for one op: everything that decides the bytes of its module."""
+
+import shlex
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from emit import parsers
+from emit.errors import EmitError
+from emit.ir.literals import round_to
+from emit.ir.types import Shape, Size, compute_type, format_shape, is_static
+from emit.ops import registry
+from emit.ops.record import TARGETS, Op, Plan, Spelling
+from emit.options import Option, Options, flags, read_options, refuse_unknown
+
+DIRECTIONS = ("forward", "backward", "both")
+CONSUMERS = ("tenstorrent", "litert")
+
+DTYPE = Option("dtype", parsers.dtype, "f32", "f32, f16, bf16 or f64")
+DIRECTION = Option("direction", parsers.one_of("direction", DIRECTIONS), "forward", "forward, backward or both")
+TARGET = Option("target", parsers.one_of("target", TARGETS), "generic", "generic, or xla-cpu for its fastest forms")
+RESIDUALS = Option("residuals", parsers.flag, False, "the forward saves what the backward would recompute")
+# How the text is dressed. Whole networks take these too.
+TEXT_OPTIONS = (
+    Option("symbol", parsers.symbol, "main", "the name of the entry function"),
+    Option("no_chlo", parsers.flag, False, "pure StableHLO, with no CHLO op"),
+    Option("locations", parsers.flag, False, "tie each op to its template line"),
+    Option("composites", parsers.one_of("composites", CONSUMERS), None, "wrap ops for tenstorrent or litert"),
+)
+COMMON_OPTIONS = (DTYPE, DIRECTION, TARGET, RESIDUALS, *TEXT_OPTIONS)
+
+_SMALLEST_NORMAL = {"f32": 2.0**-126, "f64": sys.float_info.min}
+# Sizes to try for dynamic axes. They differ from each other, so that no two axes can be mixed up.
+_TRIAL_SIZES = ((3, 5, 7, 2, 4), (1, 2, 3, 1, 2), (8, 13, 6, 3, 5))
+
+
+@dataclass(frozen=True)
+class Request:
+    op: Op
+    shape: Shape
+    options: Options
+    named_spelling: Spelling | None = None
+    dtype: str = "f32"
+    direction: str = "forward"
+    target: str = "generic"
+    residuals: bool = False
+    symbol: str = "main"
+    no_chlo: bool = False
+    locations: bool = False
+    composites: str | None = None
+
+    @cached_property
+    def spelling(self) -> Spelling:
+        if self.named_spelling:
+            return self.named_spelling
+        case = (self.shape, self.dtype, self.options)
+        fitting = [spelling for spelling in self.op.spellings if spelling.applies(*case)]
+        chosen = [s for s in fitting if self.target in s.chosen_by and s.chosen_by[self.target](*case)]
+        return (chosen or fitting)[0]
+
+    @cached_property
+    def plan(self) -> Plan:
+        return self.op.plan(self.shape, self.options, self.spelling.name)
+
+    def going(self, direction: str) -> "Request":
+        return replace(self, direction=direction)
+
+    def at(self, sizes: Mapping[Size, int]) -> "Request":
+        """With each dynamic size given its number."""
+        return replace(self, shape=tuple(sizes[s] if isinstance(s, str) else s for s in self.shape))
+
+    def command(self) -> str:
+        """The command line that makes this module."""
+        words = ["stablehlo-emit", "gen", self.op.name, "--shape", format_shape(self.shape)]
+        words += flags(self.op.options, self.options)
+        words += flags(COMMON_OPTIONS, vars(self))
+        if self.named_spelling:
+            words += ["--spelling", self.named_spelling.name]
+        if plugin := registry.plugin_file(self.op):
+            words += ["--plugin", plugin]
+        return shlex.join(words)
+
+
+def make_request(op: object, shape: object = None, spelling: object = None, **settings: Any) -> Request:
+    """Check `generate`'s arguments. A setting that is None takes its default."""
+    record = registry.find(op)
+    if shape is None:
+        raise EmitError(f"{record.name} needs a shape, such as --shape 8x197x768")
+    sizes, element = parsers.shape_and_dtype(shape)
+    settings = {name: value for name, value in settings.items() if value is not None}
+    refuse_unknown(settings, (*COMMON_OPTIONS, *record.options), record.name, ("shape", "spelling"))
+    common = read_options(COMMON_OPTIONS, settings)
+    if element and "dtype" in settings and common["dtype"] != element:
+        raise EmitError(f"the shape says {element} and dtype says {common['dtype']}; give one, or make them agree")
+    common["dtype"] = element or common["dtype"]
+    options = read_options(record.options, settings)
+    if record.family == "norm" and "eps" in options:
+        check_eps(options["eps"], common["dtype"])
+    named = None if spelling is None else _find_spelling(record, spelling)
+    if named and not named.applies(sizes, common["dtype"], options):
+        raise EmitError(f"the {named.name} spelling of {record.name} needs {named.needs}; choose another")
+    request = Request(record, sizes, options, named, **common)
+    for argument in request.plan.inputs:
+        parsers.check_elements(argument.shape, argument.name)
+    return request
+
+
+def check_eps(eps: float, dtype: str, name: str = "eps") -> None:
+    wide = compute_type(dtype)
+    # Back ends flush a subnormal eps to zero, and then a constant slice gives NaN.
+    if not _SMALLEST_NORMAL[wide] <= round_to(eps, wide) < float("inf"):
+        raise EmitError(
+            f"{name} must be finite and positive in {wide} (at least {_SMALLEST_NORMAL[wide]:.3g}), and is {eps}"
+        )
+
+
+def _find_spelling(op: Op, name: object) -> Spelling:
+    by_name = {spelling.name: spelling for spelling in op.spellings}
+    return by_name[parsers.one_of(f"{op.name} spelling", list(by_name))(name)]
+
+
+def concrete_requests(request: Request) -> list[Request]:
+    """The request itself, or several static ones if it is dynamic."""
+    if is_static(request.shape):
+        return [request]
+    symbols = list(dict.fromkeys(size for size in request.shape if isinstance(size, str)))
+    found = []
+    for trial in _TRIAL_SIZES:
+        sizes: dict[Size, int] = {name: trial[i] if i < len(trial) else 1 for i, name in enumerate(symbols)}
+        if groups := request.options.get("groups"):
+            channels = request.shape[-1 if request.options.get("channels_last") else 1]
+            sizes[channels] = sizes.get(channels, 1) * groups
+        try:
+            _ = request.at(sizes).plan
+        except EmitError:
+            continue  # Such as a running variance of one sample.
+        found.append(request.at(sizes))
+    return found

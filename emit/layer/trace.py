@@ -1,0 +1,118 @@
+"""Runs an op's template once, and slices any of its functions out of the result."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from emit.formula.run import WITHOUT_CHLO, Formula
+from emit.formula.scope import Scope
+from emit.ir.pointwise import convert
+from emit.ir.statements import Builder, Function, Origin, Port
+from emit.ir.types import FormulaError, TensorType, compute_type, format_shape
+from emit.ir.value import Operand, Value
+from emit.layer.request import Request
+
+
+@dataclass
+class Trace:
+    """The named ends of one recorded list of statements."""
+
+    builder: Builder = field(default_factory=Builder)
+    inputs: list[Port] = field(default_factory=list)
+    outputs: list[Port] = field(default_factory=list)  # y, then any updated inputs.
+    saved: list[Port] = field(default_factory=list)  # Residuals, as the forward gives them...
+    restored: list[Port] = field(default_factory=list)  # ...and as the backward takes them.
+    dy: list[Port] = field(default_factory=list)
+    gradients: dict[str, Port] = field(default_factory=dict)  # By the name of the input.
+
+    def function(self, name: str, direction: str) -> Function:
+        gradients = list(self.gradients.values())
+        if direction == "forward":
+            return self.builder.function(name, self.inputs, [*self.outputs, *self.saved])
+        results = gradients if direction == "backward" else [*self.outputs, *gradients]
+        return self.builder.function(name, [*self.inputs, *self.restored, *self.dy], results)
+
+    def gradient_function(self, name: str, wanted: Collection[str]) -> Function:
+        """The backward for some inputs only, taking no argument that it does not read."""
+        results = [port for source, port in self.gradients.items() if source in wanted]
+        function = self.builder.function(name, [*self.inputs, *self.restored, *self.dy], results)
+        read = {node for statement in function.statements for node in statement.operands}
+        read.update(port.node for port in results)
+        function.arguments = [port for port in function.arguments if port.node in read]
+        return function
+
+
+def trace(request: Request) -> Trace:
+    """Record `request`. In direction "both" nothing crosses a boundary, so there are no residuals."""
+    plan, traced = request.plan, Trace()
+    builder = traced.builder
+    arguments: dict[str, Operand] = dict(plan.absent)
+    for spec in plan.inputs:
+        node = builder.argument(spec.name, TensorType(spec.shape, spec.dtype or request.dtype))
+        traced.inputs.append(Port(spec.name, node))
+        arguments[spec.name] = _widen(Value(builder, node))
+    scope = Scope(builder, arguments)
+    variables = {**request.options, **plan.variables, **(WITHOUT_CHLO if request.no_chlo else {})}
+    template = plan.template or request.spelling.template
+    formula = Formula(str(template.resolve() if isinstance(template, Path) else template), scope, variables)
+    formula.forward()
+    with formula.reporting():
+        y = scope.tensor("y")
+        for name, source in (("y", "y"), *((name, f"new_{name}") for name in plan.updates)):
+            traced.outputs.append(_narrow(scope.tensor(source), name, source, request.dtype))
+    residuals = request.op.residuals if request.residuals and request.direction != "both" else ()
+    if request.direction == "forward" and not residuals:
+        return traced
+
+    _cut_residuals(traced, scope, residuals)
+    dy = y.holding(builder.argument("dy", TensorType(y.shape, request.dtype)))
+    traced.dy.append(Port("dy", dy.node))
+    scope.add_input("dy", _widen(dy))
+    formula.backward()
+    with formula.reporting():
+        for spec in plan.inputs:
+            if spec.differentiable:
+                name = f"d{spec.name}"
+                gradient = scope.tensor(name)
+                if gradient.shape != spec.shape:
+                    raise FormulaError(
+                        f"%{name} has shape {format_shape(gradient.shape)}, "
+                        f"and %{spec.name} has {format_shape(spec.shape)}"
+                    )
+                traced.gradients[spec.name] = _narrow(gradient, name, name, request.dtype)
+        for name in residuals:
+            scope.tensor(name)
+    return traced
+
+
+def _cut_residuals(traced: Trace, scope: Scope, names: Sequence[str]) -> None:
+    """From here on each residual is an argument, starting as soon as the template has computed it."""
+    waiting = list(names)
+
+    def cut(name: str) -> None:
+        if name in waiting and isinstance(value := scope.get(name), Value):
+            waiting.remove(name)
+            argument = traced.builder.argument(name, value.node.type)
+            traced.saved.append(Port(name, value.node))
+            traced.restored.append(Port(name, argument))
+            scope[name] = value.holding(argument)
+
+    for name in names:
+        cut(name)
+    scope.on_bind = cut
+
+
+def _widen(value: Value) -> Value:
+    wide = convert(value, compute_type(value.dtype))
+    value.builder.attribute_to(Origin("wide"))
+    return wide
+
+
+def _narrow(value: Value, port: str, name: str, dtype: str) -> Port:
+    narrow = convert(value, dtype)
+    if narrow is not value:
+        if value.node.name == name:
+            value.node.name = f"{name}_{value.dtype}"
+        source = value.node.statement and value.node.statement.origin
+        value.builder.attribute_to(Origin(name, location=source.location if source else None))
+    return Port(port, narrow.node, label=name)

@@ -1,0 +1,189 @@
+"""jaxlib's MLIR bindings: parsing, verifying, passes and portable artifacts."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from jaxlib.mlir import ir, passmanager
+from jaxlib.mlir._mlir_libs import _jax_mlir_ext  # The public route to the func dialect imports all of JAX.
+from jaxlib.mlir.dialects import chlo, sdy, stablehlo
+
+from emit.errors import EmitError
+from emit.text.module import TensorSpec
+
+BYTECODE_MAGIC = b"ML\xefR"
+
+_COMPOSITES_TO_CALLS = "func.func(stablehlo-legalize-composite-to-call)"
+_CHLO_TO_STABLEHLO = "func.func(chlo-legalize-to-stablehlo,shape-legalize-to-stablehlo),canonicalize"
+
+
+def prepare_context(context: Any = None) -> Any:
+    """A context, the caller's or a new one, that knows every dialect we emit."""
+    if context is None:
+        context = ir.Context()
+        context.enable_multithreading(False)  # Or each context starts a thread pool.
+    registry = ir.DialectRegistry()
+    _jax_mlir_ext.register_dialects(registry)
+    context.append_dialect_registry(registry)
+    context.load_all_available_dialects()
+    for dialect in (stablehlo, chlo, sdy):
+        dialect.register_dialect(context)
+    return context
+
+
+def active_context() -> Any:
+    return ir.Context.current
+
+
+def parse(source: str | bytes, label: str = "the module", context: Any = None) -> Any:
+    """Parse and verify text or a portable artifact."""
+    context = prepare_context(context)
+    if isinstance(source, bytes):
+        with _diagnosed(context, f"{label} is not a portable artifact that this jaxlib reads"):
+            return stablehlo.deserialize_portable_artifact(context, source)
+    try:
+        return ir.Module.parse(source, context)
+    except ir.MLIRError as error:
+        first = error.error_diagnostics[0]
+        raise EmitError(f"{_place(first.location, source, label)}: malformed MLIR: {first.message}") from None
+
+
+def _place(location: Any, source: str, label: str) -> str:
+    found = re.search(r'"([^"]*)":(\d+):(\d+)', str(location))
+    if found and found[1] == "-":
+        return f"{label}, line {found[2]}, column {found[3]}"
+    # The op carries a location of its own, which is all that MLIR reports.
+    lines = [number for number, line in enumerate(source.split("\n"), 1) if str(location) in line]
+    return f"{label}, line {lines[0]}, {location}" if lines else f"{label}, {location}"
+
+
+@contextmanager
+def _diagnosed(context: Any, failure: str) -> Iterator[None]:
+    """Turn what MLIR would print on standard error into the message of an EmitError."""
+    messages: list[str] = []
+
+    def keep(diagnostic: Any) -> bool:
+        messages.append(diagnostic.message)
+        return True
+
+    with context.attach_diagnostic_handler(keep):
+        try:
+            yield
+        except (ValueError, ir.MLIRError) as error:
+            messages += [each.message for each in getattr(error, "error_diagnostics", ())]
+            raise EmitError(f"{failure}: {(messages or [str(error)])[0].splitlines()[0]}") from None
+
+
+def functions(module: Any) -> dict[str, Any]:
+    ops = [op.operation for op in module.body.operations]
+    return {op.attributes["sym_name"].value: op for op in ops if op.name == "func.func"}
+
+
+def entry(module: Any, label: str = "the module") -> Any:
+    """@main, or else the only public function."""
+    named = functions(module)
+    public = [op for op in named.values() if str(attribute(op, "sym_visibility")) != '"private"']
+    found = named.get("main", public[0] if len(public) == 1 else None)
+    if found is None or not len(found.regions[0].blocks):
+        raise EmitError(f"{label} has no entry; it needs a function @main, or exactly one public function")
+    return found
+
+
+def attribute(op: Any, name: str) -> Any:
+    try:
+        return op.attributes[name]
+    except KeyError:
+        return None
+
+
+def body(function: Any) -> Any:
+    return function.regions[0].blocks[0]
+
+
+def result_types(function: Any) -> list[Any]:
+    return list(ir.FunctionType(function.attributes["function_type"].value).results)
+
+
+def signature(function: Any) -> tuple[tuple[TensorSpec, ...], tuple[TensorSpec, ...]]:
+    """Names come from loc("x") and jax.result_info. Without them they are arg0, ... and result0, ..."""
+    arguments = list(body(function).arguments)
+    types = result_types(function)
+    infos = list(attribute(function, "res_attrs") or [{}] * len(types))
+    input_names = [getattr(argument.location, "name_str", "") for argument in arguments]
+    output_names = [info["jax.result_info"].value if "jax.result_info" in info else "" for info in infos]
+    return _specs(input_names, [a.type for a in arguments], "arg"), _specs(output_names, types, "result")
+
+
+def _specs(names: Sequence[str], types: Sequence[Any], fallback: str) -> tuple[TensorSpec, ...]:
+    if len(set(names)) < len(names) or not all(names):
+        names = [f"{fallback}{index}" for index in range(len(names))]
+    specs = []
+    for name, type in zip(names, types, strict=True):
+        if not isinstance(type, ir.RankedTensorType):
+            raise EmitError(f"{name} has type {type}; only ranked tensors are supported")
+        specs.append(TensorSpec(name, tuple(s if s >= 0 else "?" for s in type.shape), str(type.element_type)))
+    return tuple(specs)
+
+
+def partitions(module: Any) -> int:
+    count = attribute(module.operation, "mhlo.num_partitions")
+    return 1 if count is None else int(count.value)
+
+
+def run_passes(module: Any, pipeline: str, failure: str) -> None:
+    _register_passes()
+    with _diagnosed(module.context, failure):
+        passmanager.PassManager.parse(f"builtin.module({pipeline})", module.context).run(module.operation)
+
+
+@cache
+def _register_passes() -> None:
+    stablehlo.register_stablehlo_passes()
+
+
+def name_entry_main(module: Any) -> None:
+    entry(module).attributes["sym_name"] = ir.StringAttr.get("main", module.context)
+
+
+def inline_composites(module: Any) -> None:
+    run_passes(module, _COMPOSITES_TO_CALLS, "cannot turn composites into calls")
+
+
+def lower_chlo(module: Any) -> None:
+    run_passes(module, _CHLO_TO_STABLEHLO, "cannot lower CHLO")
+
+
+def refine(module: Any, shapes: Sequence[tuple[int, ...]]) -> None:
+    """Make a dynamic @main static, at these shapes of its arguments."""
+    inline_composites(module)
+    with module.context, ir.Location.unknown():
+        elements = [argument.type.element_type for argument in body(entry(module)).arguments]
+        types = ",".join(str(ir.RankedTensorType.get(*pair)) for pair in zip(shapes, elements, strict=True))
+    passes = f"stablehlo-refine-arguments{{types='{types}'}},stablehlo-refine-shapes"
+    failure = "these sizes do not fit the module"
+    run_passes(module, f"{passes},func.func(stablehlo-canonicalize-dynamism)", failure)
+
+
+def plain_text(module: Any) -> str:
+    """Without value names, comments or locations."""
+    return str(module.operation.get_asm(enable_debug_info=False))
+
+
+def portable(module: Any, version: str) -> bytes:
+    """Serialise for a StableHLO version. This consumes `module`."""
+    oldest, newest = stablehlo.get_minimum_version(), stablehlo.get_current_version()
+    target = newest if version == "current" else version
+    if not re.fullmatch(r"\d{1,4}\.\d{1,4}\.\d{1,4}", target) or not (
+        _numbers(oldest) <= _numbers(target) <= _numbers(newest)
+    ):
+        raise EmitError(f"portable takes 'current' or a version from {oldest} to {newest}, not {version!r}")
+    if "chlo." in plain_text(module):
+        lower_chlo(module)
+    with _diagnosed(module.context, f"StableHLO {target} cannot hold this module; choose a later version"):
+        return bytes(stablehlo.serialize_portable_artifact(module, target, partitions(module) > 1))
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]

@@ -1,0 +1,91 @@
+"""Any module, ours or not, verified and with its signature read."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from emit import files
+from emit.arrays.binding import describe
+from emit.errors import EmitError
+from emit.mlir import bindings
+from emit.text.module import Module, TensorSpec
+
+# A Module, MLIR text, a portable artifact, or the path of a file that holds either.
+Source = Module | str | bytes | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Program:
+    source: str | bytes = field(repr=False)
+    label: str
+    inputs: tuple[TensorSpec, ...]
+    outputs: tuple[TensorSpec, ...]
+    partitions: int
+
+    @property
+    def is_dynamic(self) -> bool:
+        return any(isinstance(size, str) for spec in self.inputs for size in spec.shape)
+
+    def parsed(self) -> Any:
+        """A fresh copy for passes to rewrite, with its entry called @main."""
+        module = bindings.parse(self.source, self.label)
+        bindings.name_entry_main(module)
+        return module
+
+    def static(self, shapes: list[tuple[int, ...]]) -> Any:
+        module = self.parsed()
+        if self.is_dynamic:
+            bindings.refine(module, shapes)
+        return module
+
+
+def read_program(source: Source, label: str = "the module") -> Program:
+    if isinstance(source, os.PathLike):
+        label = str(source)
+        is_artifact = files.read_bytes(source, len(bindings.BYTECODE_MAGIC)) == bindings.BYTECODE_MAGIC
+        source = files.read_bytes(source) if is_artifact else files.read_text(source)
+    if isinstance(source, str) and source.endswith((".mlir", ".mlirbc")) and "\n" not in source:
+        raise EmitError(f"a str is read as MLIR text; for the file, give pathlib.Path({source!r})")
+    content = source.text if isinstance(source, Module) else source
+    module = bindings.parse(content, label)
+    inputs, outputs = bindings.signature(bindings.entry(module, label))
+    if isinstance(source, Module):  # It knows which dynamic sizes are the same, and the text does not.
+        inputs, outputs = source.inputs, source.outputs
+    return Program(content, label, inputs, outputs, bindings.partitions(module))
+
+
+def read_file(file: files.PathLike | Module) -> Program:
+    """For a `file` argument, where a str is a path."""
+    return read_program(file if isinstance(file, Module) else Path(file), "the given module")
+
+
+def to_ir(module: Module, context: Any = None) -> Any:
+    """The module as a `jaxlib.mlir.ir.Module`, in `context`, or the active one, or a new one."""
+    return bindings.parse(module.text, context=context or bindings.active_context())
+
+
+def to_portable(module: Module, version: str = "current") -> bytes:
+    """The module as a portable artifact that consumers of that StableHLO version can read."""
+    return bindings.portable(bindings.parse(module.text), version)
+
+
+def matching(program: Program, ours: Mapping[str, Module]) -> dict[str, Program]:
+    """The one of `ours` whose signature `program` has, and `program` under that signature's names."""
+    for key, module in ours.items():
+        if same_types(program.inputs, module.inputs) and same_types(program.outputs, module.outputs):
+            return {key: replace(program, inputs=module.inputs, outputs=module.outputs)}
+    wanted = "\n".join(f"  {key}: {describe(m.inputs)} -> {describe(m.outputs)}" for key, m in ours.items())
+    raise EmitError(
+        f"{program.label} has the signature\n  {describe(program.inputs)} -> {describe(program.outputs)}\n"
+        f"and needs\n{wanted}\nGive the shape, dtype and options that it was made with. "
+        "JAX drops unused arguments unless jit has keep_unused=True."
+    )
+
+
+def same_types(first: Sequence[TensorSpec], second: Sequence[TensorSpec]) -> bool:
+    def types(specs: Sequence[TensorSpec]) -> list[object]:
+        return [(spec.dtype, [size if isinstance(size, int) else "?" for size in spec.shape]) for spec in specs]
+
+    return types(first) == types(second)

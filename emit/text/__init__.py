@@ -1,0 +1,1 @@
+"""Turns recorded statements into MLIR text, through the macros in templates/stablehlo/."""

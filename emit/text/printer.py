@@ -1,0 +1,143 @@
+"""Turns functions into text, through the macros in templates/stablehlo/."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from emit.ir.statements import Body, Function, Node, Origin, Statement
+from emit.ir.types import TensorType
+from emit.text.environment import mlir_environment
+from emit.text.module import Module, signature
+from emit.text.naming import assign_names
+
+# The macro file for each form. They are apart so that a cold start compiles only what it uses.
+_FILES = {
+    "dynamic": ("dimension_size", "dynamic_broadcast", "dynamic_iota", "dynamic_reshape"),
+    "products": ("dot", "convolution", "pad", "reverse", "concatenate", "iota", "barrier", "matrix"),
+    "calls": ("call", "composite"),
+    "control": ("branch", "repeat", "dynamic_slice", "dynamic_update", "fence"),
+    "testdata": ("data", "expect_close"),
+}
+_FILE_OF = {form: file for file, forms in _FILES.items() for form in forms}
+
+
+class Printed(NamedTuple):
+    """A value as a macro sees it."""
+
+    name: str
+    type: str
+
+
+class Line(NamedTuple):
+    comments: Sequence[str]
+    text: str
+    location: tuple[str, int] | None
+
+
+class PrintedBody(NamedTuple):
+    arguments: Sequence[Printed]
+    lines: Sequence[Line]
+    results: Sequence[Printed]
+
+
+@cache
+def macro(name: str, file: str = "") -> Callable[..., str]:
+    template = mlir_environment().get_template(f"stablehlo/{file or _FILE_OF.get(name, 'ops')}.j2")
+    found: Callable[..., str] = getattr(template.module, name)
+    return found
+
+
+@lru_cache(maxsize=4096)
+def type_text(type: TensorType) -> str:
+    return macro("tensor_type")(type.shape, type.dtype)
+
+
+def render(file: str, **variables: Any) -> str:
+    return mlir_environment().get_template(f"stablehlo/{file}.j2").render(variables)
+
+
+def print_module(
+    entry: Function,
+    header: Iterable[str],
+    locations: bool = False,
+    devices: int = 1,
+    also: Sequence[Function] = (),
+) -> Module:
+    """A module of `entry`, any functions `also` public, and those they call. `header` is its opening comment."""
+    public = (entry, *also)
+    callees = {callee.name: callee for function in public for callee in function.callees() if callee not in public}
+    # Under a chosen name the helpers take it as a prefix, so that they cannot clash in a host module.
+    prefix = "" if entry.name == "main" else entry.name + "."
+    functions = (
+        *(print_function(function, prefix, locations, public=True, devices=devices) for function in public),
+        *(print_function(callee, prefix, locations) for callee in callees.values()),
+    )
+    text = render("module", header=header, functions=functions, devices=devices)
+    return Module(text, *signature(entry), entry.name, functions)
+
+
+def print_function(
+    function: Function, prefix: str = "", locations: bool = False, public: bool = False, devices: int = 1
+) -> str:
+    values = _printed(function)
+    return render(
+        "function",
+        symbol=function.name if public else prefix + function.name,
+        comment=function.comment,
+        public=public,
+        sharded=devices > 1,
+        arguments=[(port, values[port.node]) for port in function.arguments],
+        results=[(port, values[port.node]) for port in function.results],
+        lines=_lines(function, values, prefix, locations),
+    )
+
+
+def _printed(function: Function, outer: Mapping[Node, str] | None = None) -> dict[Node, Printed]:
+    return {node: Printed(name, type_text(node.type)) for node, name in assign_names(function, outer).items()}
+
+
+def _region(body: Body, values: dict[Node, Printed], prefix: str, locations: bool) -> PrintedBody:
+    function = body.function
+    own = len(function.arguments) - len(body.captured)
+    outer = {node: value.name for node, value in values.items()}
+    captured = zip(function.arguments[own:], body.captured, strict=True)
+    inner = _printed(function, outer | {port.node: outer[node] for port, node in captured})
+    arguments, results = (
+        [inner[port.node] for port in ports] for ports in (function.arguments[:own], function.results)
+    )
+    return PrintedBody(arguments, _lines(function, inner, prefix, locations), results)
+
+
+def _lines(function: Function, values: dict[Node, Printed], prefix: str, locations: bool) -> list[Line]:
+    lines = []
+    explained: set[Origin] = set()
+    places = _locations(function) if locations else {}
+    for statement in function.statements:
+        origin, attributes = statement.origin, statement.attributes
+        comments: Sequence[str] = ()
+        # A comment is about the value its line binds, so it goes when that value is sliced away.
+        if origin and origin.node in values and origin not in explained and statement.form != "constant":
+            explained.add(origin)
+            comments = origin.comments
+        results = [values[node] for node in statement.results]
+        operands = [values[node] for node in statement.operands]
+        if "callee" in attributes:
+            attributes = {**attributes, "callee": prefix + attributes["callee"].name}
+            text = macro(statement.form)(results, operands, **attributes)
+        elif "bodies" in attributes:
+            regions = [_region(body, values, prefix, locations) for body in attributes["bodies"]]
+            text = macro(statement.form)(results, operands, *regions)
+        else:
+            text = macro(statement.form)(results[0] if results else None, operands, **attributes)
+        lines.append(Line(comments, text, places.get(statement)))
+    return lines
+
+
+def _locations(function: Function) -> dict[Statement, tuple[str, int]]:
+    """A statement that no template line asked for, such as widening an input, takes its first user's."""
+    places: dict[Statement, tuple[str, int]] = {}
+    for statement in reversed(function.statements):
+        if place := (statement.origin and statement.origin.location) or places.get(statement):
+            places[statement] = place
+            places.update((node.statement, place) for node in statement.operands if node.statement)
+    return places
