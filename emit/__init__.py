@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from emit.errors import EmitError, UnsupportedError
 from emit.layer.emitter import combine, generate
 from emit.ops.activations import activation
-from emit.ops.record import Input, Op, Plan, Spelling
+from emit.ops.record import Domain, Input, Op, Output, Plan, Spelling
 from emit.ops.registry import load_plugin, register
 from emit.options import Option
 from emit.text.module import Module, TensorSpec
@@ -33,11 +33,45 @@ if TYPE_CHECKING:
     from emit.verify.sweep import SweepReport, sweep
 
 __all__ = [
-    "CheckReport", "EmitError", "Executable", "GoldenReport", "Graph", "Input", "Module", "Op", "Option", "Plan",
-    "ProofReport", "Spelling", "SweepReport", "Tensor", "TensorSpec", "UnsupportedError", "activation", "build",
-    "check", "check_golden", "check_model", "combine", "generate", "initial_weights", "jax_function",
-    "load_plugin", "model", "prove", "prove_pair", "register", "run", "sweep", "to_ir", "to_portable",
-    "update_golden", "write_case", "write_suite",
+    "CheckReport",
+    "Domain",
+    "EmitError",
+    "Executable",
+    "GoldenReport",
+    "Graph",
+    "Input",
+    "Module",
+    "Op",
+    "Option",
+    "Output",
+    "Plan",
+    "ProofReport",
+    "Spelling",
+    "SweepReport",
+    "Tensor",
+    "TensorSpec",
+    "UnsupportedError",
+    "activation",
+    "build",
+    "check",
+    "check_golden",
+    "check_model",
+    "combine",
+    "generate",
+    "initial_weights",
+    "jax_function",
+    "load_plugin",
+    "model",
+    "prove",
+    "prove_pair",
+    "register",
+    "run",
+    "sweep",
+    "to_ir",
+    "to_portable",
+    "update_golden",
+    "write_case",
+    "write_suite",
 ]  # fmt: skip
 
 # Loaded on first use, so that generating text never pays for NumPy, JAX or SymPy.

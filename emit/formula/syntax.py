@@ -17,6 +17,7 @@ _VALUE = re.compile(r"(?<![{\w)\]])%([A-Za-z_]\w*)")
 _DECIMAL = re.compile(r"(?<![\w.\"'])(\d+\.\d+(?:e[-+]?\d+)?|\d+e[-+]?\d+)")
 _ASSIGNMENT = re.compile(r"\s*%([A-Za-z_]\w*)\s*=(?!=)(.*)", re.DOTALL)
 _BACKWARD_BLOCK = re.compile(r"\{%-?\s*block\s+backward\s*-?%\}")
+_OTHER_TEMPLATE = re.compile(r"""\{%-?\s*(?:extends|include)\s+["']([^"']+)["']""")
 _JINJA_COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
 
 
@@ -72,3 +73,12 @@ def formula_environment() -> jinja2.Environment:
     environment = new_environment("jinja2.ext.do", Formulas)
     environment.filters["comment"] = lambda text, scope: scope.comment(text)
     return environment
+
+
+@cache
+def has_backward(template: str) -> bool:
+    """Whether this template, or one that it extends or includes, has a backward block."""
+    environment = formula_environment()
+    assert environment.loader
+    source = _JINJA_COMMENT.sub("", environment.loader.get_source(environment, template)[0])
+    return bool(_BACKWARD_BLOCK.search(source)) or any(map(has_backward, _OTHER_TEMPLATE.findall(source)))

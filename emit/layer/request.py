@@ -5,10 +5,12 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from emit import parsers
 from emit.errors import EmitError
+from emit.formula.syntax import has_backward
 from emit.ir.literals import round_to
 from emit.ir.types import Shape, Size, compute_type, format_shape, is_static
 from emit.ops import registry
@@ -63,6 +65,16 @@ class Request:
     @cached_property
     def plan(self) -> Plan:
         return self.op.plan(self.shape, self.options, self.spelling.name)
+
+    @cached_property
+    def directions(self) -> tuple[str, ...]:
+        """Those that the op has: only the first, if its template has no backward block."""
+        return DIRECTIONS if has_backward(self.template) else DIRECTIONS[:1]
+
+    @property
+    def template(self) -> str:
+        template = self.plan.template or self.spelling.template
+        return str(template.resolve() if isinstance(template, Path) else template)
 
     def going(self, direction: str) -> "Request":
         return replace(self, direction=direction)

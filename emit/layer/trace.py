@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from emit.formula.run import WITHOUT_CHLO, Formula
 from emit.formula.scope import Scope
@@ -53,8 +52,7 @@ def trace(request: Request) -> Trace:
         arguments[spec.name] = _widen(Value(builder, node))
     scope = Scope(builder, arguments)
     variables = {**request.options, **plan.variables, **(WITHOUT_CHLO if request.no_chlo else {})}
-    template = plan.template or request.spelling.template
-    formula = Formula(str(template.resolve() if isinstance(template, Path) else template), scope, variables)
+    formula = Formula(request.template, scope, variables)
     formula.forward()
     with formula.reporting():
         y = scope.tensor("y")

@@ -8,7 +8,7 @@ from emit.errors import EmitError
 from emit.ir.layout import Layout
 from emit.ir.types import Shape, format_shape, is_static, known_elements, static_sizes
 from emit.ops.axes import CHANNELS_LAST, channel_and_spatial, checked_axes, need_rank
-from emit.ops.record import Input, Op, Plan, Spelling
+from emit.ops.record import Domain, Input, Op, Plan, Spelling
 from emit.options import Option, Options
 
 FEATURES = Option("features", parsers.positive_integer, None, "output features; by default, as many as come in")
@@ -59,7 +59,7 @@ def _softmax_cross_entropy(shape: Shape, options: Options, spelling: str) -> Pla
     need_rank(shape, 2, "[N, ..., classes]")
     if shape[-1] == 0:
         raise EmitError("softmax_cross_entropy needs at least one class in the last axis")
-    labels = Input("labels", shape[:-1], differentiable=False, dtype="i32")
+    labels = Input("labels", shape[:-1], differentiable=False, dtype="i32", domain=Domain.index(shape[-1]))
     return Plan([Input("x", shape), labels], {"row_axes": tuple(range(len(shape) - 1))})
 
 

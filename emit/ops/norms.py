@@ -9,9 +9,9 @@ from emit.errors import EmitError
 from emit.ir.layout import Layout
 from emit.ir.literals import exact
 from emit.ir.reductions import ChannelGroups
-from emit.ir.types import Axes, Shape, format_shape, is_static, known_elements, other_axes, sizes_at
+from emit.ir.types import Axes, Shape, Size, format_shape, is_static, known_elements, other_axes, sizes_at
 from emit.ops.axes import CHANNELS_LAST, channel_and_spatial, checked_axes, need_rank
-from emit.ops.record import ON_XLA_CPU, Input, Op, Plan, Spelling
+from emit.ops.record import ON_XLA_CPU, Domain, Input, Op, Plan, Spelling
 from emit.options import Option, Options
 
 _FORMULA = "ops/norm.j2"
@@ -74,12 +74,12 @@ def _batch_norm(shape: Shape, options: Options, spelling: str) -> Plan:
             f"a running variance needs at least 2 samples per channel, and shape {format_shape(shape)} "
             f"has {known_elements(samples)}; use a larger batch, or leave out momentum"
         )
-    running = ("running_mean", "running_var")
+    running = _statistics("running_", shape[channel])
     return replace(
         plan,
-        inputs=[*plan.inputs, *(Input(name, (shape[channel],), differentiable=False) for name in running)],
+        inputs=[*plan.inputs, *running],
         variables={**plan.variables, "momentum": exact(options["momentum"])},
-        updates=running,
+        updates=[spec.name for spec in running],
         template="ops/batch_norm_running.j2",
     )
 
@@ -87,8 +87,14 @@ def _batch_norm(shape: Shape, options: Options, spelling: str) -> Plan:
 def _batch_norm_inference(shape: Shape, options: Options, spelling: str) -> Plan:
     channel, _ = channel_and_spatial(shape, options)
     plan = _plan(shape, options, (), (channel,))
-    statistics = [Input(name, (shape[channel],), differentiable=False) for name in ("mean", "var")]
-    return replace(plan, inputs=[*plan.inputs, *statistics])
+    return replace(plan, inputs=[*plan.inputs, *_statistics("", shape[channel])])
+
+
+def _statistics(prefix: str, channels: Size) -> list[Input]:
+    return [
+        Input(f"{prefix}mean", (channels,), differentiable=False),
+        Input(f"{prefix}var", (channels,), differentiable=False, domain=Domain.non_negative()),
+    ]
 
 
 def _group_norm(shape: Shape, options: Options, spelling: str) -> Plan:

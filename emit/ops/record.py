@@ -1,12 +1,12 @@
 """What there is to know about an op."""
 
 import pkgutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from emit.ir.types import Shape
+from emit.ir.types import Shape, Size
 from emit.options import Option, Options
 
 # A function, or "module:function" so that NumPy and SymPy load only when it is needed.
@@ -21,12 +21,55 @@ def resolve(function: Deferred) -> Callable[..., Any]:
 
 
 @dataclass(frozen=True)
+class Domain:
+    """The values that an input may take. `check` draws from them, and `prove` covers them."""
+
+    kind: Literal["any", "positive", "non_negative", "index", "mask"] = "any"
+    size: Size = 0  # An index lies in [0, size)...
+    also: tuple[int, ...] = ()  # ...or is one of these, such as a label that is ignored.
+
+    @classmethod
+    def positive(cls) -> "Domain":
+        return cls("positive")
+
+    @classmethod
+    def non_negative(cls) -> "Domain":
+        return cls("non_negative")
+
+    @classmethod
+    def index(cls, size: Size, also: Iterable[int] = ()) -> "Domain":
+        return cls("index", size, tuple(also))
+
+    @classmethod
+    def mask(cls) -> "Domain":
+        """0 or 1."""
+        return cls("mask")
+
+    def __str__(self) -> str:
+        if self.kind == "index":
+            return " or ".join([f"an index below {self.size}", *map(str, self.also)])
+        return {"any": "any value", "non_negative": "not negative", "mask": "0 or 1"}.get(self.kind, self.kind)
+
+
+@dataclass(frozen=True)
 class Input:
-    """An argument of an op. It has the module's dtype unless it names another."""
+    """An argument of an op. It has the module's dtype unless it names another, and only a float has a gradient."""
 
     name: str
     shape: Shape
     differentiable: bool = True
+    dtype: str | None = None
+    domain: Domain | None = None
+
+
+@dataclass(frozen=True)
+class Output:
+    """A result of an op: the template's value of that name.
+
+    Unless it names a dtype, a float has the module's, and an integer or Boolean keeps its own.
+    """
+
+    name: str
     dtype: str | None = None
 
 
@@ -39,6 +82,7 @@ class Plan:
     absent: Mapping[str, int] = field(default_factory=dict)  # The number that an omitted input stands for.
     updates: Sequence[str] = ()  # Inputs that come back as results too, from %new_NAME.
     template: str | None = None  # In place of the spelling's own.
+    outputs: Sequence[Output] = (Output("y"),)
 
 
 def _always(shape: Shape, dtype: str, options: Options) -> bool:

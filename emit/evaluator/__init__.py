@@ -1,0 +1,1 @@
+"""Evaluates any StableHLO module with NumPy."""
