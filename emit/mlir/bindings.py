@@ -1,6 +1,7 @@
 """jaxlib's MLIR bindings: parsing, verifying, passes and portable artifacts."""
 
 import re
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -33,13 +34,33 @@ def prepare_context(context: Any = None) -> Any:
     return context
 
 
+class _Shared(threading.local):
+    """A context takes longer to make than most modules take to parse. Each thread has its own, as they do not lock."""
+
+    # A context never frees a constant, so it is replaced once it has read this many bytes.
+    LIFETIME = 8_000_000
+
+    def __init__(self) -> None:
+        self._context: Any = None
+        self._read = 0
+
+    def context_for(self, source: str | bytes) -> Any:
+        context = self._context or prepare_context()
+        self._read += len(source)
+        self._context, self._read = (context, self._read) if self._read < self.LIFETIME else (None, 0)
+        return context
+
+
+_SHARED = _Shared()
+
+
 def active_context() -> Any:
     return ir.Context.current
 
 
 def parse(source: str | bytes, label: str = "the module", context: Any = None) -> Any:
-    """Parse and verify text or a portable artifact."""
-    context = prepare_context(context)
+    """Parse and verify text or a portable artifact. Without `context`, the result is for this thread only."""
+    context = _SHARED.context_for(source) if context is None else prepare_context(context)
     if isinstance(source, bytes):
         with _diagnosed(context, f"{label} is not a portable artifact that this jaxlib reads"):
             return stablehlo.deserialize_portable_artifact(context, source)

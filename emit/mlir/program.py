@@ -63,7 +63,7 @@ def read_file(file: files.PathLike | Module) -> Program:
 
 def to_ir(module: Module, context: Any = None) -> Any:
     """The module as a `jaxlib.mlir.ir.Module`, in `context`, or the active one, or a new one."""
-    return bindings.parse(module.text, context=context or bindings.active_context())
+    return bindings.parse(module.text, context=context or bindings.active_context() or bindings.prepare_context())
 
 
 def to_portable(module: Module, version: str = "current") -> bytes:

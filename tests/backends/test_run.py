@@ -1,5 +1,6 @@
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import jax
 import numpy as np
@@ -9,6 +10,7 @@ from support import assert_close, assert_refused, random_inputs
 
 import emit
 from emit.backends import iree
+from emit.mlir import bindings
 
 UNNAMED = """
 func.func @sum(%a: tensor<2xi64>, %b: tensor<2xi64>) -> tensor<2xi64> {
@@ -152,3 +154,11 @@ def test_the_interpreter_cannot_abort_this_process():
 def test_a_missing_extra_says_how_to_install_it(module, line, extra, cli, monkeypatch):
     monkeypatch.setitem(sys.modules, module, None)
     assert_refused(cli(line), f'pip install ".[{extra}]"')
+
+
+def test_threads_parse_in_contexts_of_their_own():
+    here = bindings.parse(UNNAMED).context
+    assert emit.to_ir(emit.generate("relu", 1)).context is not here
+    with ThreadPoolExecutor(1) as pool:
+        first, second = (module.context for module in pool.map(bindings.parse, [UNNAMED] * 2))
+    assert first is second is not here
