@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from emit.cli import arguments, commands
+from emit.cli import arguments
 from emit.errors import EmitError
 
 
@@ -15,7 +15,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     try:
         parsed = arguments.parse(sys.argv[1:] if argv is None else argv)
-        status = commands.COMMANDS[parsed.command](parsed)
+        status = int(parsed.run(parsed))
         sys.stdout.flush()
         return status
     except EmitError as error:

@@ -24,3 +24,9 @@ def show(report: Any, as_json: bool, text: str | None = None) -> None:
         print(json.dumps(plain(report), indent=1, default=str))
     elif shown := str(report) if text is None else text:
         print(shown)
+
+
+def verdict(report: Any, as_json: bool) -> int:
+    """Show a report that has `passed`, and give the exit status."""
+    show(report, as_json)
+    return 0 if report.passed else 1

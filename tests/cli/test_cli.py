@@ -5,6 +5,8 @@ import pytest
 from support import assert_refused
 
 import emit
+from emit.cli import commands
+from emit.layer.keywords import yield_to_op
 from emit.ops.registry import BUILT_IN
 
 
@@ -84,3 +86,28 @@ def test_help(command, cli, capsys):
     with pytest.raises(SystemExit) as stop:
         cli(f"{command} --help")
     assert (stop.value.code, "--plugin" in capsys.readouterr().out) == (0, True)
+
+
+def test_an_option_of_a_plugin_wins_over_a_later_flag_for_that_op_alone(cli, tmp_path, monkeypatch):
+    (tmp_path / "scaled.j2").write_text("{% block forward %}\n%y = kinds * %x\n{% endblock %}\n")
+    (tmp_path / "scaled.py").write_text(
+        "import emit, pathlib\n"
+        "emit.register(emit.activation('scaled', 'y = kinds * x', pathlib.Path(__file__).with_name('scaled.j2'),\n"
+        "    reference=lambda x, kinds: (kinds * x, kinds), definition=lambda x, kinds: kinds * x,\n"
+        "    options=[emit.Option('kinds', float, 2.0)]))\n"
+    )
+    (tmp_path / "later.py").write_text(
+        "from emit.cli.parser import keywords\n"
+        "SUMMARY = 'a command with a new flag'\n"
+        "def add_arguments(parser):\n"
+        "    parser.add_argument('subject'); parser.add_argument('--kinds', action='store_true')\n"
+        "    parser.add_op_settings()\n"
+        "def run(args):\n"
+        "    print(keywords(args, 'kinds'), args.settings); return 0\n"
+    )
+    monkeypatch.setattr(commands, "__path__", [*commands.__path__, str(tmp_path)])
+    assert cli("later --kinds 3 scaled --plugin scaled.py").out == "{'kinds': '3'} {'kinds': '3'}\n"
+    assert cli("later scaled").out == "{} {}\n"
+    assert cli("later gelu --kinds").out == "{'kinds': True} {}\n"
+    options = {}
+    assert (yield_to_op("scaled", options, kinds=3, slack=2), options) == ((None, 2), {"kinds": 3})

@@ -1,0 +1,40 @@
+"""`check`: an op or a model on a back end, against NumPy."""
+
+import os
+from argparse import Namespace
+
+import emit
+from emit.cli.backend_flags import BACKEND_KEYWORDS, add_backend_flags, ask_for_host_devices
+from emit.cli.output import verdict
+from emit.cli.parser import Parser, keywords
+from emit.errors import EmitError
+from emit.models.config import PRESETS
+from emit.ops import registry
+
+SUMMARY = "run an op or model, and diff it against NumPy"
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument("subject", metavar="OP", help="an op, or anything that the model command takes")
+    parser.add_argument("--file", help="someone else's module of the same signature, in place of ours")
+    add_backend_flags(parser)
+    parser.add_seed()
+    parser.add_json()
+    parser.add_op_settings()
+    parser.add_model_settings()
+
+
+def run(args: Namespace) -> int:
+    options = keywords(args, "file", "seed", *BACKEND_KEYWORDS)
+    if _is_model(args.subject):
+        ask_for_host_devices(options.get("data_parallel"))
+        return verdict(emit.check_model(args.subject, **options), args.json)
+    return verdict(emit.check(args.subject, options.pop("shape", None), **options), args.json)
+
+
+def _is_model(subject: str) -> bool:
+    try:
+        registry.find(subject)
+    except EmitError:
+        return subject in PRESETS or "/" in subject or subject.endswith(".json") or os.path.exists(subject)  # noqa: PTH110
+    return False

@@ -1,0 +1,43 @@
+"""`prove`: a backward is the derivative of its forward."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import emit
+from emit.cli.output import show
+from emit.cli.parser import Parser, keywords
+from emit.errors import EmitError
+
+SUMMARY = "prove that a backward is the derivative of its forward"
+
+
+def add_arguments(parser: Parser) -> None:
+    add = parser.add_argument
+    add("subject", metavar="OP", nargs="?", help="with files, also prove that the forward is this op")
+    add("--all", action="store_true", help="every op in each spelling")
+    add("--forward", metavar="FILE", help="anyone's forward module")
+    add("--backward", metavar="FILE", help="the backward to prove against it")
+    add("--timeout", type=float, default=60, metavar="SECONDS", help="then undecided (default: 60)")
+    parser.add_json()
+    parser.add_op_settings()
+
+
+def run(args: Namespace) -> int:
+    from emit.proof.prove import prove_catalogue
+
+    options = keywords(args, "timeout")
+    if args.forward or args.backward:
+        if not (args.forward and args.backward) or args.all:
+            raise EmitError("give both --forward and --backward, and not --all")
+        paths = Path(args.forward), Path(args.backward)
+        reports = [emit.prove_pair(*paths, op=args.subject, **options)]
+    elif args.all == bool(args.subject):
+        raise EmitError("prove takes one of: an op, --all, or --forward and --backward")
+    elif args.all:
+        reports = list(prove_catalogue(**options))
+    else:
+        reports = [emit.prove(args.subject, **options)]
+    text = "\n".join(f"{r.verdict}: {r.subject}" if r and args.all else str(r) for r in reports)
+    show(reports if args.all else reports[0], args.json, text)
+    verdicts = {report.verdict for report in reports}
+    return 1 if "refuted" in verdicts else 2 if "undecided" in verdicts else 0

@@ -1,0 +1,25 @@
+"""`sweep`: an activation on every input of a type."""
+
+from argparse import Namespace
+
+import emit
+from emit.cli.backend_flags import BACKEND_KEYWORDS, add_backend_flags
+from emit.cli.output import verdict
+from emit.cli.parser import Parser, keywords
+
+SUMMARY = "run an activation on every input of a type"
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument("subject", metavar="OP", help="an activation")
+    parser.add_argument("--file", help="someone else's module of the same signature, in place of ours")
+    parser.add_argument("--exhaustive", action="store_true", help="all 2^32 values of f32")
+    parser.add_argument("--plot", metavar="FILE", help="draw error against x, as .png, .svg or .pdf")
+    add_backend_flags(parser)
+    parser.add_json()
+    parser.add_op_settings(family="activation", shape=False)
+
+
+def run(args: Namespace) -> int:
+    options = keywords(args, "exhaustive", "file", "plot", *BACKEND_KEYWORDS)
+    return verdict(emit.sweep(args.subject, progress=not args.json, **options), args.json)
