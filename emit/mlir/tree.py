@@ -1,0 +1,209 @@
+"""A parsed module as plain Python objects, each op with its line and its names in the user's text."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from typing import Any
+
+from jaxlib.mlir import ir
+
+from emit.errors import EmitError, UnsupportedError
+from emit.mlir import attributes, bindings
+
+_STRING = r'"[^"\\\n]*(?:\\.[^"\\\n]*)*"'
+# Strings and comments come first, so that nothing inside them is taken for a location.
+_LOCATION = re.compile(rf"{_STRING}|//[^\n]*|=\s*loc\s*\(|(?P<start>(?<![\w.$@%#!^-])loc\s*\()".encode())
+_PARENTHESIS = re.compile(rf"{_STRING}|[()]".encode())
+_RESOURCE = re.compile(r'("[^"\n]*"|[\w.$-]+)\s*:\s*"(0x[0-9A-Fa-f]*)"')
+_NAME = re.compile(rb"%[\w.$-]+")
+_RESULTS = re.compile(rb"((?:%[\w.$-]+(?::\d+)?\s*,\s*)*%[\w.$-]+(?::\d+)?)\s*=\s*\Z")
+
+
+@dataclass(eq=False, slots=True)
+class Value:
+    """`shape` has None for a dynamic size. A tuple or a token has no shape, and its whole type as `element`."""
+
+    name: str
+    shape: tuple[int | None, ...]
+    element: str
+    mlir: Any = field(repr=False)
+
+
+@dataclass(eq=False, slots=True)
+class Op:
+    """`op["k"]` is an attribute. The fields of dimension numbers are attributes of their own."""
+
+    name: str  # "stablehlo.add"
+    kind: str  # "add"
+    operands: tuple[Value, ...]
+    results: tuple[Value, ...]
+    attributes: Mapping[str, Any]
+    regions: tuple["Block", ...]
+    captured: tuple[Value, ...]  # What its regions use from outside.
+    line: int
+    mlir: Any = field(repr=False)
+
+    def __getitem__(self, name: str) -> Any:
+        return self.attributes[name]
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self.attributes.get(name, default)
+
+    @property
+    def callee(self) -> str | None:
+        """The function that a call or a composite runs."""
+        symbol: str | None = self.get("callee", self.get("decomposition"))
+        return symbol
+
+    def __str__(self) -> str:
+        return f"{self.name} at line {self.line}"
+
+
+@dataclass(eq=False, slots=True)
+class Block:
+    """A function's body, or a region. `ops` leaves out the final return, whose operands are `results`."""
+
+    arguments: tuple[Value, ...]
+    ops: tuple[Op, ...]
+    results: tuple[Value, ...]
+    dead: tuple[tuple[Value, ...], ...]  # For each op, the values that nothing after it uses.
+
+
+@dataclass(frozen=True)
+class Tree:
+    """The entry and the functions that it reaches."""
+
+    label: str
+    functions: Mapping[str, Block]
+    entry: str
+    devices: int  # Replicas times partitions.
+    mlir: Any = field(repr=False)
+
+    @property
+    def main(self) -> Block:
+        return self.functions[self.entry]
+
+
+def block_of(arguments: Sequence[Value], ops: Sequence[Op], results: Sequence[Value]) -> Block:
+    needed, dead = set(results), []
+    for op in reversed(ops):
+        touched = dict.fromkeys((*op.results, *op.operands, *op.captured))
+        dead.append(tuple(value for value in touched if value not in needed))
+        needed.update(touched)
+    return Block(tuple(arguments), tuple(ops), tuple(results), tuple(reversed(dead)))
+
+
+def read_tree(source: str | bytes, label: str = "the module", shapes: Sequence[tuple[int, ...]] | None = None) -> Tree:
+    """Parse text or a portable artifact, whose lines are those of its printed form.
+
+    With `shapes`, a dynamic module is first made static at those shapes of its arguments.
+    An op or an attribute that is not in `attributes.KNOWN` raises UnsupportedError.
+    """
+    text = source if isinstance(source, str) else bindings.plain_text(bindings.parse(source, label))
+    plain = _without_locations(text.encode())
+    module = bindings.parse(plain.decode(), label)
+    if shapes is not None:
+        bindings.name_entry_main(module)
+        bindings.refine(module, shapes)
+    entry = bindings.entry(module, label).attributes["sym_name"].value
+    reader = _Reader(module, plain, label)
+    reader.function(entry)
+    replicas = bindings.attribute(module.operation, "mhlo.num_replicas")
+    devices = bindings.partitions(module) * (1 if replicas is None else int(replicas.value))
+    return Tree(label, reader.functions, entry, devices, module)
+
+
+def _without_locations(text: bytes) -> bytes:
+    """Blank each loc(...). MLIR then gives every op the place where it stands in the text."""
+    if b"loc" not in text:
+        return text
+    blanked, at = bytearray(text), 0
+    while found := _LOCATION.search(text, at):
+        at = found.end()
+        if not found[0].endswith(b"(") or found[0].startswith(b"//"):
+            continue
+        depth = 1
+        while depth and (mark := _PARENTHESIS.search(text, at)):
+            depth, at = depth + {b"(": 1, b")": -1}.get(mark[0], 0), mark.end()
+        if found["start"] and not depth:
+            blanked[found.start() : at] = re.sub(rb"[^\n]", b" ", text[found.start() : at])
+    return bytes(blanked)
+
+
+class _Reader:
+    def __init__(self, module: Any, text: bytes, label: str) -> None:
+        self._text, self._label, self._unread = text, label, bindings.functions(module)
+        self._line_starts = [0, *accumulate(len(line) + 1 for line in text.split(b"\n"))]
+        blobs = _RESOURCE.findall(text.partition(b"{-#")[2].decode())
+        self._resources = {name.strip('"'): digits for name, digits in blobs}
+        self._values: dict[Any, Value] = {}
+        self._types: dict[Any, tuple[tuple[int | None, ...], str]] = {}
+        self.functions: dict[str, Block] = {}
+
+    def function(self, symbol: str) -> None:
+        pending = [symbol]
+        while pending:
+            symbol = pending.pop()
+            if symbol not in self.functions:
+                blocks = self._unread[symbol].regions[0].blocks
+                if len(blocks) != 1:
+                    raise UnsupportedError(f"{self._label}: @{symbol} needs a body of exactly one block")
+                self.functions[symbol] = self._block(blocks[0], pending)
+
+    def _block(self, block: Any, callees: list[str]) -> Block:
+        arguments = []
+        for index, argument in enumerate(block.arguments):
+            found = _NAME.match(self._text, self._place(argument.location)[1])
+            arguments.append(self._value(argument, found[0].decode() if found else f"%arg{index}"))
+        *ops, end = (op.operation for op in block.operations)
+        read = [self._op(op, callees) for op in ops]
+        return block_of(arguments, read, [self._values[operand] for operand in end.operands])
+
+    def _op(self, op: Any, callees: list[str]) -> Op:
+        line, offset = self._place(op.location)
+        try:
+            decoded = attributes.read(op, self._resources)
+        except EmitError as error:
+            raise UnsupportedError(f"{self._label}: {op.name} at line {line}: {error}") from None
+        regions = tuple(self._block(region.blocks[0], callees) for region in op.regions if len(region.blocks))
+        captured = dict.fromkeys(value for region in regions for value in _free(region))
+        names = self._names(offset, len(op.results))
+        results = tuple(self._value(*pair) for pair in zip(op.results, names, strict=True))
+        operands = tuple(self._values[operand] for operand in op.operands)
+        read = Op(op.name, op.name.partition(".")[2], operands, results, decoded, regions, tuple(captured), line, op)
+        if read.callee is not None:
+            callees.append(read.callee)
+        return read
+
+    def _place(self, location: Any) -> tuple[int, int]:
+        """The line, and the offset in the text. Both are 0 for what a pass made."""
+        if not isinstance(location, ir.FileLineColLoc) or not location.start_line:
+            return 0, 0
+        return location.start_line, self._line_starts[location.start_line - 1] + location.start_col - 1
+
+    def _names(self, offset: int, count: int) -> list[str]:
+        """An op's place is that of its own name, and its results stand just before."""
+        found = _RESULTS.search(self._text, max(0, offset - 80 * (count + 1)), offset)
+        names: list[str] = []
+        for group in found[1].decode().split(",") if found else ():
+            name, _, size = group.strip().partition(":")
+            names += [f"{name}#{index}" for index in range(int(size))] if size else [name]
+        return names if len(names) == count else ["%?"] * count
+
+    def _value(self, value: Any, name: str) -> Value:
+        type = value.type
+        if type not in self._types:
+            if isinstance(type, ir.UnrankedTensorType):
+                raise UnsupportedError(f"{self._label}: {name} has type {type}; only ranked tensors are supported")
+            ranked = isinstance(type, ir.RankedTensorType)
+            shape = tuple(size if size >= 0 else None for size in type.shape) if ranked else ()
+            self._types[type] = shape, str(type.element_type if ranked else type)
+        self._values[value] = Value(name, *self._types[type], value)
+        return self._values[value]
+
+
+def _free(block: Block) -> list[Value]:
+    defined = {*block.arguments, *(result for op in block.ops for result in op.results)}
+    used = [*(value for op in block.ops for value in (*op.operands, *op.captured)), *block.results]
+    return [value for value in used if value not in defined]
