@@ -1,87 +1,165 @@
 """Reading text as people save it, and writing files without ever leaving half of one."""
 
+import errno
+import io
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from emit.errors import EmitError
 
 PathLike = str | os.PathLike[str]
+Content = str | bytes
+
+_CHUNK = 2**24  # A signal is handled between two writes.
+# The temporary files and new folders of each write in progress, oldest first.
+_unfinished: dict[int, list[Path]] = {}
+
+
+@contextmanager
+def reporting(action: str, path: PathLike) -> Iterator[None]:
+    """Turn what the system says of a path into "cannot ACTION PATH: why"."""
+    name = os.fspath(path)
+    try:
+        if b"\0" in os.fsencode(name):
+            raise EmitError(f"cannot {action} {name!r}: a file name cannot hold a NUL")
+    except UnicodeError:
+        raise EmitError(f"cannot {action} {name!r}: this locale cannot spell it; use a UTF-8 locale") from None
+    try:
+        yield
+    except OSError as error:
+        raise EmitError(f"cannot {action} {name}: {error.strerror or error}") from error
 
 
 def read_text(path: PathLike, limit: int | None = None) -> str:
-    """UTF-8, with or without a byte-order mark, and with any line ends."""
-    try:
-        with Path(path).open(encoding="utf-8-sig") as file:
-            text = file.read(-1 if limit is None else limit + 1)
-    except UnicodeDecodeError as error:
-        raise EmitError(f"{path} is not UTF-8 text (byte {error.start}); save it as UTF-8") from error
-    except OSError as error:
-        raise EmitError(f"cannot read {path}: {error.strerror}") from error
-    if limit is not None and len(text) > limit:
+    """UTF-8, with or without a byte-order mark, and with any line ends. `limit` counts characters."""
+    most = -1 if limit is None else 4 * limit + 4
+    data = read_bytes(path, most)
+    if len(data) == most or len(text := decode_text(data, path)) > (len(data) if limit is None else limit):
         raise EmitError(f"{path} is over the limit of {limit:,} characters")
+    return text
+
+
+def decode_text(data: bytes, label: PathLike) -> str:
+    """As `read_text`, for bytes that can be read only once, such as a pipe's."""
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        raise EmitError(f"{label} is not UTF-8 text (byte {error.start}); save it as UTF-8") from error
     if "\0" in text:
-        raise EmitError(f"{path} is not UTF-8 text (it holds NUL bytes, as UTF-16 does); save it as UTF-8")
+        raise EmitError(f"{label} is not UTF-8 text (it holds NUL bytes, as UTF-16 does); save it as UTF-8")
     return text
 
 
 def read_bytes(path: PathLike, count: int = -1) -> bytes:
-    try:
-        with Path(path).open("rb") as file:
-            return file.read(count)
-    except OSError as error:
-        raise EmitError(f"cannot read {path}: {error.strerror}") from error
+    with reporting("read", path), Path(path).open("rb") as file:
+        return file.read(count)
 
 
-def write(path: PathLike, content: str | bytes) -> bool:
+def write(path: PathLike, content: Content) -> bool:
     """Replace the file in one step, unless it already holds `content`. Says whether it wrote."""
     return bool(write_all({Path(path): content}))
 
 
-def write_all(contents: Mapping[Path, str | bytes]) -> list[Path]:
+def write_all(contents: Mapping[Path, Content], executable: Collection[Path] = ()) -> list[Path]:
     """Write the files that differ, and return them. None is replaced until all are ready."""
-    staged: dict[Path, Path] = {}
-    path = Path()
+    with staged(contents, executable) as changed:
+        return changed
+
+
+@contextmanager
+def staged(contents: Mapping[Path, Content], executable: Collection[Path] = ()) -> Iterator[list[Path]]:
+    """Write beside each file that differs, and replace them all if the body succeeds. Otherwise nothing remains."""
+    made: list[Path] = []
+    moves: dict[Path, tuple[Path, Path]] = {}
+    streams: dict[Path, bytes] = {}
+    check_distinct(contents)
     try:
+        _unfinished[id(made)] = made
         for path, content in contents.items():
-            data = content.encode() if isinstance(content, str) else content
-            if path.exists() and not path.is_file():
-                path.write_bytes(data)  # A pipe or /dev/null must not be replaced; a folder fails here.
-            elif not _holds(path, data):
-                real = path.resolve()
-                staged[path] = real.with_name(f".{os.urandom(8).hex()}.tmp")
-                real.parent.mkdir(parents=True, exist_ok=True)
-                staged[path].write_bytes(data)
-                if real.exists():
-                    staged[path].chmod(stat.S_IMODE(real.stat().st_mode))
-        for path, temporary in staged.items():
-            temporary.replace(path.resolve())
-    except FileExistsError as error:
-        raise EmitError(f"cannot write {path}: {error.filename} is a file, and not a folder") from error
-    except OSError as error:
-        raise EmitError(f"cannot write {path}: {error.strerror}") from error
+            data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+            with reporting("write", path):
+                if (old := _status(path)) and not stat.S_ISREG(old.st_mode):
+                    streams[path] = data  # A pipe or /dev/null must not be replaced; a folder fails below.
+                elif not (old and _holds(path, old, data, path in executable)):
+                    real = Path(os.path.realpath(path))
+                    moves[path] = _write_beside(real, data, path in executable, made), real
+        for path, data in streams.items():
+            with reporting("write", path):
+                path.write_bytes(data)
+        yield list(moves)
+        for path, (temporary, real) in moves.items():
+            with reporting("write", path):
+                temporary.replace(real)
+        made.clear()
     finally:
-        for temporary in staged.values():
-            if temporary.exists():
-                temporary.unlink()
-    return list(staged)
+        _discard(made)
+        _unfinished.pop(id(made), None)
+
+
+def check_distinct(paths: Collection[PathLike]) -> None:
+    seen = set()
+    for path in paths:
+        with reporting("write", path):
+            real = os.path.realpath(path)
+        if real in seen and real != os.devnull:
+            raise EmitError(f"two outputs are both {path}; give each its own file")
+        seen.add(real)
+
+
+def discard_unfinished() -> None:
+    """For a process that has to end without unwinding."""
+    for made in list(_unfinished.values()):
+        _discard(made)
+
+
+def _discard(made: list[Path]) -> None:
+    for path in made[::-1]:
+        with suppress(OSError):  # It was never made, or is a folder that someone else has begun to use.
+            path.rmdir() if path.is_dir() else path.unlink()
+
+
+def _status(path: Path) -> os.stat_result | None:
+    try:
+        return path.stat()
+    except FileNotFoundError:
+        return None
+    except NotADirectoryError:
+        file = next(parent for parent in path.parents if parent.exists())
+        raise OSError(errno.ENOTDIR, f"{file} is a file, and not a folder") from None
+
+
+def _holds(path: Path, old: os.stat_result, data: bytes, executable: bool) -> bool:
+    return old.st_size == len(data) and bool(old.st_mode & stat.S_IXUSR or not executable) and path.read_bytes() == data
+
+
+def _write_beside(real: Path, data: bytes, executable: bool, made: list[Path]) -> Path:
+    """Each path is noted in `made` before it is made, so that no interruption can lose it."""
+    if not real.parent.is_dir():
+        for folder in (parent for parent in reversed(real.parents) if not parent.is_dir()):
+            made.append(folder)
+            folder.mkdir(exist_ok=True)
+    old = _status(real)  # Only now that its folder exists is a name found to be too long.
+    made.append(temporary := real.with_name(f".{os.urandom(8).hex()}.tmp"))
+    with temporary.open("xb") as file:
+        for start in range(0, len(data), _CHUNK):
+            file.write(memoryview(data)[start : start + _CHUNK])
+    if old or executable:
+        mode = stat.S_IMODE((old or temporary.stat()).st_mode)
+        temporary.chmod(mode | (mode & 0o444) >> 2 if executable else mode)
+    return temporary
 
 
 def delete(path: Path) -> None:
-    try:
+    with reporting("delete", path):
         path.unlink()
-    except OSError as error:
-        raise EmitError(f"cannot delete {path}: {error.strerror}") from error
-
-
-def _holds(path: Path, data: bytes) -> bool:
-    return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data
 
 
 def inside(folder: Path, name: str) -> Path:
     """`folder / name`, which a symbolic link must not lead out of the folder."""
-    path = folder / name
-    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
-        raise EmitError(f"{path} leads out of {folder} through a symbolic link; remove the link")
+    with reporting("write", path := folder / name):
+        if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+            raise EmitError(f"{path} leads out of {folder} through a symbolic link; remove the link")
     return path
