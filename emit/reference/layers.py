@@ -5,7 +5,6 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from emit.reference.arrays import (
     Array,
@@ -19,6 +18,9 @@ from emit.reference.arrays import (
     mean,
     summed,
 )
+
+# A near-certain loss is judged by its own size, down to where its terms may be flushed to zero in f32.
+_LEAST_SCALE = 2.0**-80
 
 
 def _matmul(left: Array, right: Array) -> Scaled:
@@ -63,8 +65,17 @@ def global_average_pool(inputs: Arrays, options: Options) -> Results:
     return results
 
 
+def _gaps(logits: Array, axis: int) -> Array:
+    """How far each logit lies below its row's largest. Those at +∞ are level with each other, and −∞ stays −∞."""
+    top = logits.max(axis, keepdims=True, initial=-np.inf)
+    with np.errstate(invalid="ignore", over="ignore"):
+        return np.select([np.isposinf(logits), np.isneginf(logits)], [0, -np.inf], logits - top)
+
+
 def _probabilities(logits: Array, axis: int) -> Array:
-    return np.asarray(special.softmax(logits, axis)) if logits.size else logits
+    """The largest weight is 1, so only a row of only −∞ sums to less. It gives zeros."""
+    weights = np.exp(_gaps(logits, axis))
+    return np.asarray(weights / np.maximum(weights.sum(axis, keepdims=True), 1))
 
 
 def _through_softmax(probabilities: Array, upstream: Array, axis: int) -> Scaled:
@@ -81,16 +92,23 @@ def softmax(inputs: Arrays, options: Options) -> Results:
 
 
 def softmax_cross_entropy(inputs: Arrays, options: Options) -> Results:
-    logits, labels = _rows(inputs["x"]), inputs["labels"].ravel().astype(int)
-    rows, probabilities = np.arange(len(labels)), _probabilities(logits, 1)
-    losses = -special.log_softmax(logits, 1)[rows, labels] if len(rows) else np.zeros(0)
-    loss = mean(losses, (0,)).reshape(())
-    # The sum inside the logarithm is at least 1, so no loss is known to better than that scale.
-    results: Results = {"y": Scaled(loss, max(float(loss), 1)), "probabilities": probabilities}
+    logits, labels = _rows(inputs["x"]), inputs["labels"].reshape(-1, 1)
+    one_hot = np.arange(logits.shape[1]) == labels
+    valid = np.where(one_hot.any(1, keepdims=True), 1.0, np.nan)  # A label that is no class spoils its row.
+    gaps, probabilities = _gaps(logits, 1), _probabilities(logits, 1)
+    own = np.where(one_hot, gaps, -np.inf).max(1, keepdims=True, initial=-np.inf)
+    # −log p = log(1 + the odds against the label), which keeps its digits when p is near 1.
+    with np.errstate(invalid="ignore", divide="ignore"):
+        log_odds = np.log(np.where(one_hot, 0, np.exp(gaps)).sum(1, keepdims=True)) - own
+        losses = np.where(np.isneginf(own), np.inf, np.logaddexp(0, log_odds)) * valid
+    loss = mean(losses, (0, 1)).reshape(())
+    results: Results = {"y": Scaled(loss, max(largest(loss), _LEAST_SCALE)), "probabilities": probabilities}
     if "dy" in inputs:
-        weight = inputs["dy"] / max(len(rows), 1)
-        one_hot = np.arange(logits.shape[1]) == labels[:, None]
-        results["dx"] = Scaled(((probabilities - one_hot) * weight).reshape(inputs["x"].shape), largest(weight))
+        weight = inputs["dy"] / max(len(labels), 1)
+        # p − 1 at the label. A row of only −∞ has no probability to move.
+        error = np.where(one_hot, np.expm1(-losses) * probabilities.any(1, keepdims=True), probabilities)
+        dx = (error * valid * weight).reshape(inputs["x"].shape)
+        results["dx"] = Scaled(dx, max(largest(dx), _LEAST_SCALE * max(largest(weight), 1)))
     return results
 
 

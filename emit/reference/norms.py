@@ -23,6 +23,12 @@ def _spread(vector: Array, x: Array, axes: Axes) -> Array:
     return np.expand_dims(vector, all_but(x, *axes)) if vector.ndim else vector
 
 
+def _split(x: Array, axes: Axes) -> tuple[Array, Array]:
+    """x as unit · 2^exponent, with one exponent for each slice and |unit| < 1, so that no sum or square overflows."""
+    _, exponent = np.frexp(np.abs(x).max(axes, keepdims=True, initial=0))
+    return np.ldexp(x, -exponent), exponent
+
+
 def _centred(x: Array, axes: Axes) -> Array:
     """Differences of nearby floats are exact, so measuring from an element loses nothing to a large mean."""
     corner = tuple(slice(0, 1) if axis in axes else slice(None) for axis in range(x.ndim))
@@ -31,16 +37,17 @@ def _centred(x: Array, axes: Axes) -> Array:
     return np.asarray(roughly - mean(roughly, axes))
 
 
-def _affine(inputs: Arrays, xhat: Array, axes: Axes) -> tuple[Results, Array | None]:
-    """y = γ·x̂ + β with its parameter gradients, and the gradient that reaches x̂."""
+def _affine(inputs: Arrays, xhat: Array, axes: Axes, exponent: Array | int = 0) -> tuple[Results, Array | None]:
+    """y = γ·x̂ + β with its parameter gradients, and the gradient that reaches x̂, which is xhat · 2^exponent."""
     gamma = _spread(inputs.get("gamma", np.array(1.0)), xhat, axes)
     beta = _spread(inputs.get("beta", np.array(0.0)), xhat, axes)
-    stretched = gamma * xhat
-    results: Results = {"y": Scaled(stretched + beta, max(largest(stretched), largest(beta))), "xhat": xhat}
+    stretched = np.ldexp(gamma * xhat, exponent)
+    results: Results = {"y": Scaled(stretched + beta, max(largest(stretched), largest(beta)))}
+    results["xhat"] = np.ldexp(xhat, exponent)
     if "dy" not in inputs:
         return results, None
     dy, lacking = inputs["dy"], all_but(xhat, *(axes if gamma.ndim else ()))
-    results.update(dgamma=summed(dy * xhat, lacking), dbeta=summed(dy, lacking))
+    results.update(dgamma=summed(np.ldexp(dy * xhat, exponent), lacking), dbeta=summed(dy, lacking))
     return results, gamma * dy
 
 
@@ -55,14 +62,16 @@ def _normalise(
     """One statistic per slice along `axes` of x, or of x seen in the shape `view`."""
     shape = inputs["x"].shape
     x = inputs["x"].reshape(view or shape)
-    deviation = _centred(x, axes) if centre else x
-    istd = 1 / np.sqrt(mean(deviation**2, axes) + options["eps"])
-    xhat = deviation * istd
+    unit, exponent = _split(x, axes)
+    deviation = _centred(unit, axes) if centre else unit
+    sigma = np.hypot(np.ldexp(np.sqrt(mean(deviation**2, axes)), exponent), np.sqrt(options["eps"]))
+    fraction, sigma_exponent = np.frexp(sigma)
+    istd, xhat = 1 / sigma, np.ldexp(deviation / fraction, exponent - sigma_exponent)
     results, upstream = _affine(inputs, xhat.reshape(shape), parameter_axes)
     results["istd"] = istd.squeeze(axes)
     if upstream is not None:
         g = upstream.reshape(x.shape)
-        direct, through_variance = istd * g, istd * xhat * mean(g * xhat, axes)
+        direct, through_variance = g / sigma, xhat * mean(g * xhat, axes) / sigma
         dx = direct - through_variance - (mean(direct, axes) if centre else 0)
         results["dx"] = Scaled(dx.reshape(shape), max(map(largest, (dx, direct, through_variance))))
     return results
@@ -96,11 +105,13 @@ def batch_norm(inputs: Arrays, options: Options) -> Results:
     results = _normalise(inputs, options, axes, (channel,))
     if momentum is not None:
         samples = np.prod([x.shape[axis] for axis in axes])
-        old_mean = (1 - momentum) * inputs["running_mean"]
-        size = max(largest(old_mean), momentum * largest(mean(np.abs(x), axes)))
-        results["running_mean"] = Scaled(old_mean + momentum * mean(x, axes).ravel(), size)
-        unbiased = (_centred(x, axes) ** 2).sum(axes) / (samples - 1)
-        results["running_var"] = (1 - momentum) * inputs["running_var"] + momentum * unbiased
+        share = momentum if samples else 0  # An empty batch changes nothing.
+        unit, exponent = _split(x, axes)
+        old_mean = (1 - share) * inputs["running_mean"]
+        batch_mean, size = (np.ldexp(share * mean(each, axes), exponent).ravel() for each in (unit, np.abs(unit)))
+        results["running_mean"] = Scaled(old_mean + batch_mean, max(largest(old_mean), largest(size)))
+        unbiased = (_centred(unit, axes) ** 2).sum(axes) / (samples - 1)
+        results["running_var"] = (1 - share) * inputs["running_var"] + np.ldexp(share * unbiased, 2 * exponent.ravel())
     return results
 
 
@@ -108,7 +119,9 @@ def batch_norm_inference(inputs: Arrays, options: Options) -> Results:
     x = inputs["x"]
     axes = (channel_axis(x, options),)
     istd = 1 / np.sqrt(inputs["var"] + options["eps"])
-    results, upstream = _affine(inputs, (x - _spread(inputs["mean"], x, axes)) * _spread(istd, x, axes), axes)
+    # x̂ may overflow where γ·x̂ does not, so it is held apart from a power of two.
+    pair, exponent = _split(np.stack(np.broadcast_arrays(x, _spread(inputs["mean"], x, axes))), (0,))
+    results, upstream = _affine(inputs, (pair[0] - pair[1]) * _spread(istd, x, axes), axes, exponent[0])
     results["istd"] = istd
     if upstream is not None:
         results["dx"] = upstream * _spread(istd, x, axes)
