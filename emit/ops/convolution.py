@@ -10,9 +10,9 @@ from emit.ir.types import Axes, Shape, format_shape, is_static, static_sizes
 from emit.ops.axes import CHANNELS_LAST
 from emit.ops.layers import BIAS, FEATURES, implied_by_weight
 from emit.ops.record import ON_XLA_CPU, Input, Op, Plan, Spelling
+from emit.ops.taps import Pair, TapSchedule
 from emit.options import Option, Options
 
-Pair = tuple[int, int]
 Padding = list[tuple[int, int]]
 
 _MOST_TAPS = 121  # Each is several lines of text.
@@ -85,9 +85,9 @@ class ConvGeometry:
         return Layout() if self.channels_last else Layout("nhwc", order=(0, 2, 3, 1))
 
     @property
-    def row_blocks(self) -> int:
-        """Into how many equal blocks, up to 8, the output's rows divide."""
-        return max(count for count in range(1, 9) if self.output[0] % count == 0)
+    def taps(self) -> TapSchedule:
+        height, width = self.output
+        return TapSchedule(self.batch, self.channels, self.kernel, self.padding, (height, width))
 
     def _slack(self, axis: int) -> int:
         return self.image[axis] + 2 * self.padding[axis] - self.kernel[axis]
@@ -137,7 +137,7 @@ def _is_depthwise(shape: Shape, dtype: str, options: Options) -> bool:
         conv.groups == conv.channels == conv.features
         and conv.stride == (1, 1)
         and conv.batch > 0
-        and conv.kernel[0] * conv.kernel[1] <= _MOST_TAPS
+        and conv.taps.count <= _MOST_TAPS
     )
 
 

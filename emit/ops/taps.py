@@ -1,0 +1,68 @@
+"""The loop schedule of a depthwise convolution. templates/ops/conv2d_taps.j2 holds the arithmetic."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+Pair = tuple[int, int]
+
+_CACHE_LINE = 16  # In floats.
+_MOST_BLOCKS = 8
+
+
+class Tap(NamedTuple):
+    """One kernel position."""
+
+    offset: Pair  # Of the pixels that it meets, in the padded image.
+    weights: int  # Where its weights start, in the flat kernel.
+
+
+@dataclass(frozen=True)
+class TapSchedule:
+    """The order in which kernel positions and rows of the output are visited, channels last."""
+
+    batch: int
+    channels: int
+    kernel: Pair
+    padding: Pair
+    output: Pair
+
+    @property
+    def count(self) -> int:
+        return self.kernel[0] * self.kernel[1]
+
+    @property
+    def pitch(self) -> int:
+        """From one tap's weights to the next: the least odd number of cache lines that holds them."""
+        lines = -(-self.channels // _CACHE_LINE)
+        return (lines | 1) * _CACHE_LINE
+
+    @property
+    def rows(self) -> list[list[Tap]]:
+        """The taps, row by row. Each row has its own sum, so that the adds need not wait in one line."""
+        height, width = self.kernel
+        return [[Tap((i, j), (i * width + j) * self.pitch) for j in range(width)] for i in range(height)]
+
+    @property
+    def flipped_rows(self) -> list[list[Tap]]:
+        """The same offsets, with the weights in reverse order."""
+        last = (self.count - 1) * self.pitch
+        return [[Tap(tap.offset, last - tap.weights) for tap in row] for row in self.rows]
+
+    @property
+    def margin(self) -> list[int]:
+        """The padding of dy under which the flipped kernel gives dx."""
+        return [size - 1 - padding for size, padding in zip(self.kernel, self.padding, strict=True)]
+
+    @property
+    def block_height(self) -> int:
+        """The output's rows are cut into as many equal blocks as they divide into, up to a limit."""
+        height = self.output[0]
+        return height // max(count for count in range(1, _MOST_BLOCKS + 1) if height % count == 0)
+
+    @property
+    def block_shape(self) -> list[int]:
+        return [self.batch, self.block_height, self.output[1], self.channels]
+
+    @property
+    def block_starts(self) -> range:
+        return range(0, self.output[0], self.block_height)
