@@ -9,7 +9,6 @@ from tabulate import tabulate
 from tqdm import tqdm
 
 import emit
-from emit.backends import BACKENDS
 from emit.ir.types import FLOAT_TYPES
 from emit.layer.request import make_request
 from emit.ops.registry import BUILT_IN
@@ -27,7 +26,7 @@ def catalogue() -> Iterator[dict[str, Any]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("backend", choices=BACKENDS)
+    parser.add_argument("backend")
     backend = parser.parse_args().backend
     found: dict[tuple[str, str], list[str]] = defaultdict(list)
     cases: list[dict[str, Any]] = [case | {"dtype": dtype} for case in catalogue() for dtype in FLOAT_TYPES]

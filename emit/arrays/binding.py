@@ -7,27 +7,41 @@ import numpy as np
 
 from emit.arrays.types import MLIR_NAMES, Array, numpy_type
 from emit.errors import EmitError
-from emit.ir.types import format_shape
+from emit.ir.types import NARROW_TYPES, format_shape
 from emit.text.module import TensorSpec
 
 
 def bind(specs: Sequence[TensorSpec], given: Mapping[str, Any] | Sequence[Any]) -> list[Array]:
     """The arguments in order, checked. PJRT would run a wrong shape or dtype silently."""
-    if isinstance(given, Mapping):
-        names = [spec.name for spec in specs]
-        if missing := [name for name in names if name not in given]:
-            unused = [name for name in given if name not in names]
-            hint = f"; given but not used: {few(unused)}" if unused else ""
-            raise EmitError(f"missing input {few(missing)}{hint}. The module takes {describe(specs)}")
-        given = [given[name] for name in names]
-    arrays = [_native(np.asarray(array)) for array in given]
+    arrays = [fitted(spec, value) for spec, value in zip(specs, in_order(specs, given), strict=True)]
     check_signature(specs, arrays)
     return arrays
 
 
-def _native(array: Array) -> Array:
-    if array.dtype == np.dtype("V2"):
-        array = array.view(numpy_type("bf16"))  # NumPy saves bf16 as raw bytes.
+def in_order(specs: Sequence[TensorSpec], given: Mapping[str, Any] | Sequence[Any]) -> list[Any]:
+    if not isinstance(given, Mapping):
+        _check_count(specs, values := list(given))
+        return values
+    names = dict.fromkeys(spec.name for spec in specs)
+    if missing := [name for name in names if name not in given]:
+        unused = [name for name in given if name not in names]
+        hint = f"; given but not used: {few(unused)}" if unused else ""
+        raise EmitError(f"missing input {few(missing)}{hint}. The module takes {describe(specs)}")
+    return [given[spec.name] for spec in specs]
+
+
+def fitted(spec: TensorSpec, value: Any) -> Array:
+    """As an array for that argument. A 16-bit float is widened to f32, which is exact; nothing else is converted."""
+    array = np.asarray(value)
+    widened = spec.dtype == "f32"
+    array = native(array, numpy_type("bf16" if widened else spec.dtype))
+    return array.astype(np.float32) if widened and MLIR_NAMES.get(array.dtype) in NARROW_TYPES else array
+
+
+def native(array: Array, meant: np.dtype[Any]) -> Array:
+    """In this machine's byte order and in C's order. NumPy saves a type that it lacks as raw bytes."""
+    if array.dtype == np.dtype(f"V{meant.itemsize}") and meant.type.__module__ != "numpy":
+        array = array.view(meant)
     return np.asarray(array, None if array.dtype.isnative else array.dtype.newbyteorder(), order="C")
 
 
@@ -39,21 +53,29 @@ def few(names: Sequence[str]) -> str:
     return ", ".join(map(repr, names[:5])) + (f" and {len(names) - 5} more" if len(names) > 5 else "")
 
 
-def check_signature(specs: Sequence[TensorSpec], arrays: Sequence[Any]) -> None:
+def _check_count(specs: Sequence[TensorSpec], arrays: Sequence[Any]) -> None:
     if len(arrays) != len(specs):
         raise EmitError(f"the module takes {len(specs)} inputs {describe(specs)}, and got {len(arrays)}")
+
+
+def check_signature(specs: Sequence[TensorSpec], arrays: Sequence[Any]) -> None:
+    _check_count(specs, arrays)
     sizes: dict[str, int] = {}
     for spec, array in zip(specs, arrays, strict=True):
-        if array.dtype != (wanted := numpy_type(spec.dtype)):
-            found = MLIR_NAMES.get(array.dtype, array.dtype)
-            raise EmitError(f"input {spec.name!r} must be {spec.dtype}, and is {found}; convert it to {wanted}")
-        if array.ndim != len(spec.shape) or any(
-            actual != (size if isinstance(size, int) else sizes.setdefault(size, actual))
-            for size, actual in zip(spec.shape, array.shape, strict=True)
-            if size != "?"
-        ):
-            known = "".join(f", with {name} = {sizes[name]}" for name in sizes if name in spec.shape)
-            raise EmitError(
-                f"input {spec.name!r} must have shape {format_shape(spec.shape)}{known}, "
-                f"and has {format_shape(array.shape)}"
-            )
+        if fault := misfit(spec, array, sizes):
+            raise EmitError(f"input {fault}")
+
+
+def misfit(spec: TensorSpec, array: Any, sizes: dict[str, int]) -> str | None:
+    """Why `array` does not fit `spec`, if it does not. `sizes` gathers the values of named sizes."""
+    if array.dtype != (wanted := numpy_type(spec.dtype)):
+        found = MLIR_NAMES.get(array.dtype, array.dtype)
+        return f"{spec.name!r} must be {spec.dtype}, and is {found}; convert it to {wanted}"
+    if len(array.shape) != len(spec.shape) or any(
+        actual != (size if isinstance(size, int) else sizes.setdefault(size, actual))
+        for size, actual in zip(spec.shape, array.shape, strict=True)
+        if size != "?"
+    ):
+        known = "".join(f", with {name} = {sizes[name]}" for name in sizes if name in spec.shape)
+        return f"{spec.name!r} must have shape {format_shape(spec.shape)}{known}, and has {format_shape(array.shape)}"
+    return None

@@ -1,3 +1,1 @@
 """Compiles and runs modules: the protocol, and a file for each back end."""
-
-BACKENDS = ("pjrt", "iree", "interpreter")

@@ -1,18 +1,21 @@
 """Compiles and runs on any PJRT platform that JAX has installed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import jax
 import jax.extend.backend
 import jax.extend.sharding
+import jaxlib
 import numpy as np
 
 from emit.arrays import memory
 from emit.arrays.types import Array
-from emit.errors import EmitError, UnsupportedError
+from emit.backends.protocol import Backend
+from emit.errors import EmitError
 from emit.mlir import bindings
-from emit.mlir.program import Program
+from emit.text.module import TensorSpec
 
 
 def client(platform: str) -> Any:
@@ -35,46 +38,73 @@ def compile_module(module: Any, platform: str = "cpu") -> tuple[Any, list[Any]]:
     options = jax.extend.backend.get_compile_options(1, count, np.array([devices]))
     options.executable_build_options.use_spmd_partitioning = count > 1
     options.executable_build_options.use_shardy_partitioner = count > 1
-    try:
-        return backend.compile_and_load(str(module), devices, options), devices
-    except jax.errors.JaxRuntimeError as error:
-        raise UnsupportedError(f"PJRT cannot compile this module: {_first_line(error)}") from None
+    return backend.compile_and_load(str(module), devices, options), devices
 
 
-def prepare(program: Program, shapes: list[tuple[int, ...]], device: str) -> Callable[[Sequence[Array]], list[Array]]:
-    executable, devices = compile_module(program.static(shapes), device)
-    if device == "cpu":
-        stats = executable.get_compiled_memory_stats()
-        memory.require(len(devices) * (stats.temp_size_in_bytes + stats.output_size_in_bytes), "this module")
+@dataclass
+class _Placed:
+    """A buffer. It is split over the devices when a module first wants that, and then stays so."""
 
-    def run(arrays: Sequence[Array]) -> list[Array]:
-        try:
-            with jax.enable_x64(True):  # Or device_put narrows f64 to f32.
-                if len(devices) > 1:
-                    return _run_sharded(executable, devices, arrays, program)
-                return [np.asarray(y) for y in executable.execute(jax.device_put(list(arrays), devices[0]))]
-        except jax.errors.JaxRuntimeError as error:
-            raise UnsupportedError(f"PJRT cannot run this module: {_first_line(error)}") from None
-
-    return run
+    array: Any
 
 
-def _run_sharded(executable: Any, devices: list[Any], arrays: Sequence[Array], program: Program) -> list[Array]:
+@dataclass(frozen=True)
+class _Compiled:
+    executable: Any
+    devices: list[Any]
+    outputs: Sequence[TensorSpec]
+
+
+class Pjrt(Backend):
+    title = "PJRT"
+
+    def __init__(self, platform: str = "cpu") -> None:
+        self._platform = platform
+        self._device = client(platform).local_devices()[0]
+        self.version = f"jaxlib {jaxlib.__version__}"
+
+    def compile(self, text: str) -> _Compiled:
+        module = bindings.parse(text)
+        executable, devices = compile_module(module, self._platform)
+        if self._platform == "cpu":
+            stats = executable.get_compiled_memory_stats()
+            fresh = stats.temp_size_in_bytes + stats.output_size_in_bytes - stats.alias_size_in_bytes
+            memory.require(len(devices) * fresh, "this module")
+        return _Compiled(executable, devices, bindings.signature(bindings.entry(module))[1])
+
+    def put(self, array: Array) -> _Placed:
+        with jax.enable_x64(True):  # Or device_put narrows f64 to f32.
+            return _Placed(jax.device_put(array, self._device))
+
+    def run(self, compiled: _Compiled, buffers: Sequence[_Placed]) -> list[_Placed]:
+        with jax.enable_x64(True):
+            if len(compiled.devices) > 1:
+                results = _run_sharded(compiled, buffers)
+            else:
+                for buffer in buffers:
+                    if len(buffer.array.sharding.device_set) > 1:
+                        buffer.array = self.put(self.get(buffer)).array
+                results = compiled.executable.execute([buffer.array for buffer in buffers])
+        # Waiting here makes a failure or a hang belong to this run.
+        return [_Placed(result.block_until_ready()) for result in results]
+
+    def get(self, buffer: _Placed) -> Array:
+        return np.asarray(buffer.array)
+
+
+def _run_sharded(compiled: _Compiled, buffers: Sequence[_Placed]) -> list[Any]:
     """Each process is given whole arrays, and places the parts that its own devices hold."""
-    placed = [
-        jax.make_array_from_callback(a.shape, jax.extend.sharding.GSPMDSharding(devices, layout), a.__getitem__)
-        for a, layout in zip(arrays, executable.get_parameter_shardings(), strict=True)
-    ]
+    executable = compiled.executable
+
+    def shardings(layouts: Sequence[Any]) -> list[Any]:
+        return [jax.extend.sharding.GSPMDSharding(compiled.devices, layout) for layout in layouts]
+
+    placed = []
+    for buffer, sharding in zip(buffers, shardings(executable.get_parameter_shardings()), strict=True):
+        if not buffer.array.sharding.is_equivalent_to(sharding, buffer.array.ndim):
+            whole = np.array(buffer.array)
+            buffer.array = jax.make_array_from_callback(whole.shape, sharding, whole.__getitem__)
+        placed.append(buffer.array)
     shards = executable.execute_sharded(placed).disassemble_into_single_device_arrays()
-    return [
-        np.asarray(
-            jax.make_array_from_single_device_arrays(
-                spec.shape, jax.extend.sharding.GSPMDSharding(devices, layout), parts
-            )
-        )
-        for spec, layout, parts in zip(program.outputs, executable.get_output_shardings(), shards, strict=True)
-    ]
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).splitlines()[0][:300]
+    results = zip(compiled.outputs, shardings(executable.get_output_shardings()), shards, strict=True)
+    return [jax.make_array_from_single_device_arrays(spec.shape, sharding, parts) for spec, sharding, parts in results]

@@ -5,12 +5,16 @@ import os
 from emit.cli.parser import Parser
 
 # The keywords that these flags become: `keywords(args, *BACKEND_KEYWORDS)`.
-BACKEND_KEYWORDS = ("backend", "device")
+BACKEND_KEYWORDS = ("backend", "device", "backend_command", "timeout")
 
 
 def add_backend_flags(parser: Parser) -> None:
-    parser.add_argument("--backend", default="pjrt", help="pjrt, iree or interpreter (default: pjrt)")
+    names = "pjrt (the default), iree, interpreter, litert, numpy, or a plug-in's"
+    parser.add_argument("--backend", default="pjrt", metavar="NAME", help=names)
+    command = 'your own back end, as a program: "prog {module} {inputs} {outputs}"'
+    parser.add_argument("--backend-command", metavar="LINE", help=command)
     parser.add_argument("--device", default="cpu", help="any installed PJRT platform (default: cpu)")
+    parser.add_argument("--timeout", metavar="SECONDS", help="the most that one compile and run may take")
 
 
 def ask_for_host_devices(count: object) -> None:

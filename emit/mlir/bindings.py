@@ -11,7 +11,7 @@ from jaxlib.mlir import ir, passmanager
 from jaxlib.mlir._mlir_libs import _jax_mlir_ext  # The public route to the func dialect imports all of JAX.
 from jaxlib.mlir.dialects import chlo, sdy, stablehlo
 
-from emit.errors import EmitError
+from emit.errors import EmitError, UnsupportedError
 from emit.text.module import TensorSpec
 
 BYTECODE_MAGIC = b"ML\xefR"
@@ -153,6 +153,34 @@ def partitions(module: Any) -> int:
     return 1 if count is None else int(count.value)
 
 
+def parse_for_one_device(text: str) -> Any:
+    module = parse(text)
+    if partitions(module) > 1:
+        raise UnsupportedError("it is data-parallel; use pjrt")
+    return module
+
+
+def donated(function: Any) -> tuple[int, ...]:
+    """The positions of the arguments that the caller gives up."""
+    return tuple(
+        index
+        for index, marks in enumerate(attribute(function, "arg_attrs") or ())
+        if "tf.aliasing_output" in marks or ("jax.buffer_donor" in marks and marks["jax.buffer_donor"].value)
+    )
+
+
+def dialects(module: Any) -> set[str]:
+    """Those of the ops in it."""
+    found = set()
+
+    def visit(op: Any) -> Any:
+        found.add(op.name.partition(".")[0])
+        return ir.WalkResult.ADVANCE
+
+    module.operation.walk(visit)
+    return found
+
+
 def run_passes(module: Any, pipeline: str, failure: str) -> None:
     _register_passes()
     with _diagnosed(module.context, failure):
@@ -173,7 +201,8 @@ def inline_composites(module: Any) -> None:
 
 
 def lower_chlo(module: Any) -> None:
-    run_passes(module, _CHLO_TO_STABLEHLO, "cannot lower CHLO")
+    if "chlo" in dialects(module):  # Only then, since lowering also simplifies.
+        run_passes(module, _CHLO_TO_STABLEHLO, "cannot lower CHLO")
 
 
 def refine(module: Any, shapes: Sequence[tuple[int, ...]]) -> None:
@@ -184,7 +213,8 @@ def refine(module: Any, shapes: Sequence[tuple[int, ...]]) -> None:
         types = ",".join(str(ir.RankedTensorType.get(*pair)) for pair in zip(shapes, elements, strict=True))
     passes = f"stablehlo-refine-arguments{{types='{types}'}},stablehlo-refine-shapes"
     failure = "these sizes do not fit the module"
-    run_passes(module, f"{passes},func.func(stablehlo-canonicalize-dynamism)", failure)
+    # The second also removes the assertions that jax.export makes about symbolic sizes, once they hold.
+    run_passes(module, f"{passes},func.func(stablehlo-canonicalize-dynamism,stablehlo-check-shape-assertions)", failure)
 
 
 def plain_text(module: Any) -> str:
@@ -200,8 +230,7 @@ def portable(module: Any, version: str) -> bytes:
         _numbers(oldest) <= _numbers(target) <= _numbers(newest)
     ):
         raise EmitError(f"portable takes 'current' or a version from {oldest} to {newest}, not {version!r}")
-    if "chlo." in plain_text(module):
-        lower_chlo(module)
+    lower_chlo(module)
     with _diagnosed(module.context, f"StableHLO {target} cannot hold this module; choose a later version"):
         return bytes(stablehlo.serialize_portable_artifact(module, target, partitions(module) > 1))
 

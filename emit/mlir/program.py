@@ -1,6 +1,7 @@
 """Any module, ours or not, verified and with its signature read."""
 
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -23,6 +24,7 @@ class Program:
     inputs: tuple[TensorSpec, ...]
     outputs: tuple[TensorSpec, ...]
     partitions: int
+    donated: tuple[int, ...] = ()  # The arguments whose memory a result may take.
 
     @property
     def is_dynamic(self) -> bool:
@@ -41,19 +43,31 @@ class Program:
         return module
 
 
+def read_source(path: os.PathLike[str]) -> tuple[str | bytes, str]:
+    """The text or artifact in a file, and a name for it. It is read once, as a pipe must be. `-` is standard input."""
+    if os.fspath(path) == "-":
+        if sys.stdin is None:
+            raise EmitError("cannot read standard input: it is closed")
+        label = "standard input"
+        with files.reporting("read", label):
+            data = sys.stdin.buffer.read()
+    else:
+        label, data = str(path), files.read_bytes(path)
+    return data if data.startswith(bindings.BYTECODE_MAGIC) else files.decode_text(data, label), label
+
+
 def read_program(source: Source, label: str = "the module") -> Program:
     if isinstance(source, os.PathLike):
-        label = str(source)
-        is_artifact = files.read_bytes(source, len(bindings.BYTECODE_MAGIC)) == bindings.BYTECODE_MAGIC
-        source = files.read_bytes(source) if is_artifact else files.read_text(source)
+        source, label = read_source(source)
     if isinstance(source, str) and source.endswith((".mlir", ".mlirbc")) and "\n" not in source:
         raise EmitError(f"a str is read as MLIR text; for the file, give pathlib.Path({source!r})")
     content = source.text if isinstance(source, Module) else source
     module = bindings.parse(content, label)
-    inputs, outputs = bindings.signature(bindings.entry(module, label))
+    entry = bindings.entry(module, label)
+    inputs, outputs = bindings.signature(entry)
     if isinstance(source, Module):  # It knows which dynamic sizes are the same, and the text does not.
         inputs, outputs = source.inputs, source.outputs
-    return Program(content, label, inputs, outputs, bindings.partitions(module))
+    return Program(content, label, inputs, outputs, bindings.partitions(module), bindings.donated(entry))
 
 
 def read_file(file: files.PathLike | Module) -> Program:

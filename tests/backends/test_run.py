@@ -121,8 +121,8 @@ def test_dynamic_sizes_that_disagree_are_refused(backend):
 
 
 def test_iree_compiles_a_dynamic_batch_once(monkeypatch):
-    compiled, compile_module = [], iree.compile_module
-    monkeypatch.setattr(iree, "compile_module", lambda m: compiled.append(str(m)) or compile_module(m))
+    compiled, compile = [], iree.Iree.compile
+    monkeypatch.setattr(iree.Iree, "compile", lambda self, text: compiled.append(text) or compile(self, text))
     executable = emit.Executable(emit.generate("channel_layer_norm", "?x4x3x5"), "iree")
     for batch in (1, 6):
         static = emit.generate("channel_layer_norm", (batch, 4, 3, 5))
@@ -138,7 +138,7 @@ def test_what_iree_cannot_do_is_reported(cli):
 def test_the_interpreter_cannot_abort_this_process():
     call = "stablehlo.custom_call @nowhere(%a, %b) : (tensor<2xi64>, tensor<2xi64>) -> tensor<2xi64>"
     arrays = [np.array([3, 4]), np.array([1, 1])]
-    with pytest.raises(emit.UnsupportedError, match="interpreter cannot run"):
+    with pytest.raises(emit.UnsupportedError, match="the interpreter cannot run"):
         emit.run(UNNAMED.replace("stablehlo.subtract %a, %b : tensor<2xi64>", call), arrays, backend="interpreter")
     assert emit.run(UNNAMED, arrays, backend="interpreter")["result0"].tolist() == [2, 3]
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import emit
 from emit import files
-from emit.cli.backend_flags import add_backend_flags, ask_for_host_devices
+from emit.cli.backend_flags import BACKEND_KEYWORDS, add_backend_flags, ask_for_host_devices
 from emit.cli.output import show
-from emit.cli.parser import Parser
+from emit.cli.parser import Parser, keywords
 
 SUMMARY = "run any module on tensor files"
 
@@ -31,7 +31,7 @@ def run(args: Namespace) -> int:
     if args.output:
         tensors.check_destination(Path(args.output), len(program.outputs))
     ask_for_host_devices(program.partitions)
-    executable = emit.Executable(program, args.backend, args.device)
+    executable = emit.Executable(program, **keywords(args, *BACKEND_KEYWORDS))
     results = executable(tensors.load_inputs(args.inputs, [spec.name for spec in program.inputs]))
     if args.output:
         files.write(args.output, tensors.encode(Path(args.output), results))

@@ -1,0 +1,112 @@
+"""Turns the keywords that choose a back end into one object, which every command passes down."""
+
+import os
+import threading
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from emit import parsers
+from emit.backends import registry
+from emit.backends.command import Command
+from emit.backends.protocol import Backend, BackendError
+from emit.backends.worker import Isolated, Worker
+from emit.errors import EmitError
+
+_LONGEST_TIMEOUT = 1e6
+
+_workers: dict[tuple[object, ...], Worker] = {}
+_lock = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Runner:
+    """A choice of back end. Choosing starts nothing; `backend` does."""
+
+    name: str
+    source: registry.Entry | registry.Adapter | str = field(repr=False)  # A str is a command.
+    device: str = "cpu"
+    timeout: float | None = None
+
+    def __str__(self) -> str:
+        return f"pjrt ({self.device})" if self._is("pjrt") else self.name
+
+    @property
+    def is_default(self) -> bool:
+        return self._is("pjrt") and self.device == "cpu"
+
+    def _is(self, name: str) -> bool:
+        return isinstance(self.source, registry.Entry) and self.name == name
+
+    @property
+    def home(self) -> object:
+        """Equal for two runners that can read each other's buffers."""
+        if isinstance(self.source, registry.Entry):
+            return self.name, self.source.plugin, self.device, self._isolated
+        return self.source
+
+    @property
+    def _isolated(self) -> bool:
+        entry = self.source
+        return isinstance(entry, registry.Entry) and entry.in_worker and bool(self.timeout or not entry.in_process)
+
+    @cached_property
+    def backend(self) -> Backend:
+        if isinstance(self.source, str):
+            return Command(self.source, self.timeout)
+        if not isinstance(self.source, registry.Entry):
+            return registry.adapt(self.source)
+        if not self._isolated:
+            return registry.make(self.source, self.device)
+        key = (os.getpid(), self.home)
+        with _lock:
+            if key not in _workers:
+                _workers[key] = Worker(self.source, self.device)
+        try:
+            return Isolated(_workers[key], self.timeout)
+        except BackendError as error:
+            raise BackendError(f"{self.name} did not start: {error}", error.outcome, error.output) from None
+
+    def flags(self) -> list[str]:
+        """The command-line words that choose the same. A Python function has none."""
+        words: list[str] = []
+        if isinstance(self.source, str):
+            words = ["--backend-command", self.source]
+        elif isinstance(self.source, registry.Entry) and not self.is_default:
+            words = ["--backend", self.name, *(["--plugin", str(self.source.plugin)] if self.source.plugin else [])]
+        words += ["--device", self.device] if self.device != "cpu" else []
+        return words + (["--timeout", f"{self.timeout:g}"] if self.timeout else [])
+
+
+BackendChoice = str | registry.Adapter | Runner
+
+
+def choose(
+    backend: BackendChoice = "pjrt", device: str = "cpu", backend_command: str | None = None, timeout: Any = None
+) -> Runner:
+    """Check the four keywords. `timeout` bounds one compile and run, of any back end but a Python function."""
+    seconds = None if timeout is None else parsers.named("timeout", _seconds, timeout)
+    if isinstance(backend, Runner):
+        return replace(backend, timeout=seconds) if seconds else backend
+    if backend_command is not None:
+        if backend != "pjrt":
+            raise EmitError("give either a backend or a backend command, and not both")
+        if not isinstance(backend_command, str):
+            raise EmitError('backend_command is one string, such as "prog {module} {inputs} {outputs}"')
+        runner = Runner("the command", backend_command, device, seconds)
+    elif isinstance(backend, str):
+        entry = registry.find(backend)
+        runner = Runner(entry.name, entry, device, seconds)
+    else:
+        runner = Runner(getattr(backend, "__name__", type(backend).__name__), backend, device, seconds)
+    if device != "cpu" and not runner._is("pjrt"):
+        raise EmitError(f"{runner} runs on the CPU only; leave out device, or use the pjrt backend")
+    if not isinstance(runner.source, registry.Entry):
+        _ = runner.backend  # Cheap, and it refuses a command or an object that can never work.
+    return runner
+
+
+def _seconds(value: object) -> float:
+    if (seconds := parsers.real(value)) <= 0:
+        raise EmitError(f"{value!r} is not a positive number of seconds")
+    return min(seconds, _LONGEST_TIMEOUT)
