@@ -1,16 +1,16 @@
 """Reads and writes tensor files."""
 
 import io
+import os
 import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
-import safetensors
 import safetensors.numpy
 
-from emit import files
 from emit.arrays.binding import few
+from emit.arrays.stored import Stored, Tensors, open_tensors
 from emit.arrays.types import MLIR_NAMES, Array
 from emit.errors import EmitError
 from emit.ir.types import format_shape
@@ -18,44 +18,32 @@ from emit.ir.types import format_shape
 _SUFFIXES = (".npy", ".npz", ".safetensors")
 
 
-def load_inputs(arguments: Iterable[str], names: Sequence[str]) -> dict[str, Array]:
-    """Read each FILE or NAME=FILE.npy. A bare .npy is named by its stem, if the module has that input."""
-    arrays: dict[str, Array] = {}
+def load_inputs(arguments: Iterable[str], names: Sequence[str]) -> Mapping[str, Array]:
+    """Open each FILE, FOLDER or NAME=FILE.npy. A bare .npy is named by its stem, if the module has that input.
+
+    Only the tensors that are looked up in the result are decoded.
+    """
+    found: dict[str, Stored] = {}
     unnamed = []
     for argument in arguments:
         name, _, path = argument.partition("=")
-        if not path or Path(argument).exists():
+        if not path or os.path.exists(argument):  # noqa: PTH110  (Path.exists raises on a name that is too long.)
             name, path = "", argument
-        loaded = load(Path(path))
-        if name and Path(path).suffix.lower() != ".npy":
-            raise EmitError(f"{argument}: only a .npy file takes a name; the others name their own tensors")
-        if name or (Path(path).suffix.lower() == ".npy" and Path(path).stem not in names):
-            (only,) = loaded.values()
-            loaded = {name: only} if name else {}
-            unnamed += [] if name else [(Path(path).stem, only)]
-        if repeated := sorted(arrays.keys() & loaded.keys()):
-            raise EmitError(f"input {few(repeated)} is given twice, the second time by {path}")
-        arrays.update(loaded)
+        opened, stem = open_tensors(Path(path)), Path(path).stem
+        if isinstance(opened, Stored):
+            if not name and stem not in names:
+                unnamed.append((stem, opened))
+                continue
+            opened = {name or stem: opened}
+        elif name:
+            raise EmitError(f"{argument}: only a .npy file takes a name, and this file names its own tensors")
+        if repeated := [each for each in names if each in found and each in opened]:
+            raise EmitError(f"input {few(repeated)} is given twice, by {found[repeated[0]].file} and by {path}")
+        found.update(opened)
     # Order decides only where no mistake is possible, or where the module has no names to go by.
-    if not arrays and len(unnamed) == len(names) and (len(names) == 1 or names[:1] == ["arg0"]):
-        return {name: array for name, (_, array) in zip(names, unnamed, strict=True)}
-    return {**dict(unnamed), **arrays}
-
-
-def load(path: Path) -> dict[str, Array]:
-    suffix = _suffix(path)
-    files.read_bytes(path, 0)
-    try:
-        if suffix == ".safetensors":
-            return dict(safetensors.numpy.load_file(path))
-        loaded = np.load(path, allow_pickle=False)
-        if isinstance(loaded, np.ndarray):
-            return {path.stem: loaded}
-        with loaded:
-            return {name: np.asarray(loaded[name]) for name in loaded.files}
-    except (ValueError, EOFError, MemoryError, zipfile.BadZipFile, safetensors.SafetensorError) as error:
-        cause = "it holds pickled data, or is not that format" if "pickle" in str(error) else error
-        raise EmitError(f"cannot read {path} as {suffix}: {cause}") from error
+    if not found and len(unnamed) == len(names) and (len(names) == 1 or list(names[:1]) == ["arg0"]):
+        return Tensors({name: stored for name, (_, stored) in zip(names, unnamed, strict=True)})
+    return Tensors({**dict(unnamed), **found})
 
 
 def _suffix(path: Path) -> str:
@@ -73,7 +61,11 @@ def encode(path: Path, arrays: Mapping[str, Array]) -> bytes:
     """The contents of a file of that name."""
     check_destination(path, len(arrays))
     if _suffix(path) == ".safetensors":
-        return bytes(safetensors.numpy.save(dict(arrays), metadata={"format": "pt"}))
+        dense = {name: np.asarray(array, order="C") for name, array in arrays.items()}  # It ignores strides.
+        try:
+            return bytes(safetensors.numpy.save(dense, metadata={"format": "pt"}))
+        except safetensors.SafetensorError as error:
+            raise EmitError(f"{path} cannot hold these tensors; use .npz ({error})") from error
     if _suffix(path) == ".npy":
         return npy_bytes(*arrays.values())
     # np.savez would take a result called "file" for its own argument, and stamps the time.

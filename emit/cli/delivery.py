@@ -3,12 +3,15 @@
 import os
 import sys
 from argparse import Namespace
+from collections.abc import Mapping
 from pathlib import Path
 
 import emit
 from emit import files
 from emit.cli.parser import Parser
 from emit.errors import EmitError
+
+_STANDARD_OUTPUT = (None, "-", "/dev/stdout")
 
 
 def add_delivery_flags(parser: Parser) -> None:
@@ -21,21 +24,29 @@ def add_delivery_flags(parser: Parser) -> None:
 def content_of(module: emit.Module, args: Namespace) -> str | bytes:
     if args.portable is None:
         return module.text
-    if args.output is None and sys.stdout.isatty():
+    if args.output in _STANDARD_OUTPUT and sys.stdout.isatty():
         raise EmitError("a portable artifact is binary; give -o FILE, or redirect the output")
     return emit.to_portable(module, args.portable)
 
 
-def deliver(content: str | bytes, output: str | None, others: dict[Path, str | bytes] | None = None) -> None:
-    if output and output.endswith(("/", os.sep)):
-        raise EmitError(f"{output} is a folder; give -o a file name")
-    if output and any(path.resolve() == Path(output).resolve() for path in others or ()):
-        raise EmitError(f"two outputs are both {output}; give each its own file")
-    if output not in (None, "-"):
+def check_outputs(*outputs: str | None) -> None:
+    """Before any work. `Path` would drop a final slash, and make "" the current folder."""
+    named = [output for output in outputs if output is not None and output not in _STANDARD_OUTPUT]
+    for output in named:
+        if not output or output.endswith(("/", os.sep)):
+            raise EmitError(f"{output} is a folder; give a file name" if output else "an output's file name is empty")
+    files.check_distinct(named)
+
+
+def deliver(content: files.Content, output: str | None, others: Mapping[Path, files.Content] | None = None) -> None:
+    """The other files are written only if the module is."""
+    check_outputs(output)
+    if output is not None and output not in _STANDARD_OUTPUT:
         files.write_all({Path(output): content, **(others or {})})
         return
-    files.write_all(others or {})
-    if isinstance(content, bytes):
-        sys.stdout.buffer.write(content)
-    else:
-        sys.stdout.write(content)
+    with files.staged(others or {}):
+        if isinstance(content, bytes):
+            sys.stdout.buffer.write(content)
+        else:
+            sys.stdout.write(content)
+        sys.stdout.flush()

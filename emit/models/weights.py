@@ -11,6 +11,7 @@ from emit.ir.types import static_sizes
 from emit.models.config import Source
 from emit.models.request import ModelRequest, make_model_request
 from emit.models.steps import define, emit_model
+from emit.text.module import TensorSpec
 
 
 def initial_weights(source: Source, *, seed: int = 0, **options: Any) -> dict[str, Array]:
@@ -20,8 +21,7 @@ def initial_weights(source: Source, *, seed: int = 0, **options: Any) -> dict[st
 
 def weights_for(request: ModelRequest, seed: int) -> dict[str, Array]:
     random = np.random.default_rng(parsers.named("seed", parsers.whole_number, seed))
-    specs = emit_model(request).inputs
-    memory.require(24 * memory.elements(specs), "this model's weights")
+    memory.require(24 * memory.elements(emit_model(request).inputs), "this model's weights")
     weights = {}
     for name, tensor, initial in define(request)[0].parameters:
         if initial is None:
@@ -29,5 +29,15 @@ def weights_for(request: ModelRequest, seed: int) -> dict[str, Array]:
         else:
             array = np.full(tensor.shape, initial)
         weights[name] = stored_as(array, tensor.dtype)
-    state = [spec for spec in specs if spec.name.startswith("optimizer.")]
-    return weights | {spec.name: stored_as(np.zeros(static_sizes(spec.shape)), spec.dtype) for spec in state}
+    return weights | zero_state(request)
+
+
+def parameter_specs(request: ModelRequest) -> list[TensorSpec]:
+    """What a checkpoint holds for this model."""
+    return [TensorSpec(name, tensor.shape, tensor.dtype) for name, tensor, _ in define(request)[0].parameters]
+
+
+def zero_state(request: ModelRequest) -> dict[str, Array]:
+    """The optimiser's, before its first step."""
+    state = [spec for spec in emit_model(request).inputs if spec.name.startswith("optimizer.")]
+    return {spec.name: stored_as(np.zeros(static_sizes(spec.shape)), spec.dtype) for spec in state}
