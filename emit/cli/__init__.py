@@ -1,31 +1,79 @@
 """The command line. It handles arguments and printing, and leaves the work to the library."""
 
-import io
-import os
 import sys
+import traceback
+import warnings
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 from emit.cli import arguments
+from emit.cli.output import show
+from emit.cli.signals import Stopped, stoppable
+from emit.cli.streams import OutputError, checked_streams
 from emit.errors import EmitError
+
+_CLOSED_PIPE = 141  # As if by SIGPIPE.
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Exit status: 0 fine; 1 a check, golden or proof failed; 2 bad input, or an undecided proof."""
-    if isinstance(sys.stdout, io.TextIOWrapper):  # The same bytes under any locale and system.
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    """Exit status: 0 fine; 1 a verdict against the module; 2 bad input or no verdict; 128 + N for signal N."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    as_json = "--json" in words
+    with checked_streams(), warnings.catch_warnings():
+        warnings.simplefilter("always", UserWarning)
+        warnings.showwarning = partial(_show_note, set())
+        try:
+            with stoppable(lambda stop: _fail(stop, stop.status, as_json)):
+                return _run(words)
+        except Stopped as stop:
+            return _fail(stop, stop.status, as_json)
+        except OutputError as error:
+            return _fail(error, _CLOSED_PIPE if error.is_closed_pipe else 2, as_json=False)
+        except EmitError as error:
+            return _fail(error, 2, as_json)
+        except MemoryError:
+            return _fail("out of memory; use a smaller shape", 2, as_json)
+        except OSError as error:  # Such as a full temporary folder.
+            return _fail(": ".join(map(str, filter(None, (error.filename, error.strerror)))) or error, 2, as_json)
+        except Exception as error:
+            if argv is not None or sys.flags.dev_mode:
+                raise
+            # Python's own status, 1, would read as a verdict against the module.
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            what = f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}: {error}".splitlines()[0]
+            return _fail(f"unexpected {what}; python -X dev -m emit shows the whole stack", 2, as_json)
+
+
+def _run(words: list[str]) -> int:
     try:
-        parsed = arguments.parse(sys.argv[1:] if argv is None else argv)
-        status = int(parsed.run(parsed))
+        parsed = arguments.parse(words)
+    except SystemExit:  # After --help.
         sys.stdout.flush()
-        return status
-    except EmitError as error:
-        print(f"stablehlo-emit: error: {error}", file=sys.stderr)
-        return 2
-    except MemoryError:
-        print("stablehlo-emit: error: out of memory; use a smaller shape", file=sys.stderr)
-        return 2
-    except BrokenPipeError:  # The reader, such as head, has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    except KeyboardInterrupt:
-        return 130
+        raise
+    try:
+        status = int(parsed.run(parsed))
+    except SystemExit as stop:
+        raise EmitError(f"a plug-in called exit({stop.code!r}) before the command was done") from None
+    sys.stdout.flush()
+    return status
+
+
+def _fail(cause: BaseException | str, status: int, as_json: bool) -> int:
+    print(f"{arguments.PROGRAM}: error: {cause}", file=sys.stderr, flush=True)
+    if as_json:
+        # A back end's failure also says how it failed, and what it printed.
+        details = {name: getattr(cause, name) for name in ("outcome", "output") if hasattr(cause, name)}
+        with suppress(OutputError):
+            show({"passed": False, "error": str(cause), "status": status, **details}, as_json=True)
+            sys.stdout.flush()
+    return status
+
+
+def _show_note(shown: set[str], message: Warning | str, *where: Any, **more: Any) -> None:
+    """The library's warnings, each once and without its place in the code."""
+    if str(message) not in shown:
+        shown.add(str(message))
+        print(f"{arguments.PROGRAM}: note: {message}", file=sys.stderr)

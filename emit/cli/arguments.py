@@ -3,10 +3,14 @@
 import importlib
 import pkgutil
 import re
+import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import redirect_stdout
+from pathlib import Path
 from types import ModuleType
 
+from emit import files
 from emit.cli import commands
 from emit.cli.parser import Parser
 from emit.errors import EmitError, unknown
@@ -23,7 +27,7 @@ def parse(argv: Sequence[str]) -> Namespace:
     early.add_argument("--plugin", action="append", default=[])
     found, words = early.parse_known_args(_attach_negative_values(argv))
     for path in found.plugin:
-        registry.load_plugin(path)
+        _load_plugin(path)
     if not words or words[0].startswith("-"):
         return _parse_without_command(words)
     name, *words = words
@@ -36,6 +40,16 @@ def parse(argv: Sequence[str]) -> Namespace:
     if extra:
         raise EmitError(f"unexpected argument {extra[0]!r}; put a value with spaces in quotes")
     return parsed
+
+
+def _load_plugin(path: str) -> None:
+    with files.reporting("read plug-in", path):
+        Path(path).stat()
+    try:
+        with redirect_stdout(sys.stderr):  # What it prints is no part of a module or a report.
+            registry.load_plugin(path)
+    except SystemExit as stop:
+        raise EmitError(f"{path} called exit({stop.code!r}) as it was loaded") from None
 
 
 def _command_names() -> list[str]:
