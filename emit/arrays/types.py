@@ -7,17 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emit.errors import UnsupportedError
+from emit.ir.types import ELEMENT_TYPES
 
 Array = NDArray[Any]
 
 
-_NUMPY_TYPES: dict[str, Any] = {
-    "f16": np.float16, "bf16": ml_dtypes.bfloat16, "f32": np.float32, "f64": np.float64, "i1": np.bool_,
-    **{f"i{bits}": f"int{bits}" for bits in (8, 16, 32, 64)},
-    **{f"ui{bits}": f"uint{bits}" for bits in (8, 16, 32, 64)},
-}  # fmt: skip
-
-
+_NUMPY_TYPES = {name: getattr(ml_dtypes, type.numpy, type.numpy) for name, type in ELEMENT_TYPES.items()}
 MLIR_NAMES = {np.dtype(type): name for name, type in _NUMPY_TYPES.items()}
 
 

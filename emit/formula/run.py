@@ -3,18 +3,19 @@
 import math
 import traceback
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any
 
 import jinja2
+import jinja2.meta
 
 from emit.errors import EmitError
 from emit.formula.scope import Scope, branch, repeat
 from emit.formula.syntax import BACKWARD_BEGINS, formula_environment
 from emit.ir import literals, movement, pointwise, products, reductions, sizes
 from emit.ir.statements import Builder, Origin, Port
-from emit.ir.types import FormulaError, format_shape
+from emit.ir.types import format_shape
 from emit.ir.value import Value
 
 
@@ -37,24 +38,23 @@ class Formula:
             for _ in self._output:
                 pass
 
-    @contextmanager
-    def reporting(self) -> Iterator[None]:
-        """Turn a mistake in the template into an error that names the file and line."""
-        try:
-            yield
-        except jinja2.TemplateSyntaxError as error:
-            raise EmitError(f"{error.filename}:{error.lineno}: {error.message}") from error
-        except (
-            FormulaError,
-            jinja2.TemplateError,
-            ArithmeticError,
-            LookupError,
-            TypeError,
-            ValueError,
-        ) as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            places = [f"{f.filename}:{f.lineno}" for f in frames if not f.filename.endswith((".py", ">"))]
-            raise EmitError(f"{places[-1] if places else self._template}: {error}") from error
+    def reporting(self) -> AbstractContextManager[None]:
+        return _reporting(self._template)
+
+
+@contextmanager
+def _reporting(template: str) -> Iterator[None]:
+    """Turn a mistake in the template into an error that names the file and line."""
+    try:
+        yield
+    except jinja2.TemplateSyntaxError as error:
+        raise EmitError(f"{error.filename}:{error.lineno}: {error.message}") from error
+    except MemoryError:
+        raise
+    except Exception as error:  # A template may call any word with any arguments.
+        frames = traceback.extract_tb(error.__traceback__)
+        places = [f"{f.filename}:{f.lineno}" for f in frames if not f.filename.endswith((".py", ">"))]
+        raise EmitError(f"{places[-1] if places else template}: {error}") from error
 
 
 def evaluate(template: str, values: Mapping[str, Value], **variables: Any) -> Scope:
@@ -70,7 +70,7 @@ def fitted(name: str, argument: Value) -> Value:
     builder = argument.builder
     label = format_shape(argument.shape).replace("?", "n").replace(",", "x").strip("[]")
     symbol = "_".join(filter(None, ("fitted", name, label, argument.dtype)))
-    inner = Builder()
+    inner = Builder(float_type=argument.dtype)
     x = Value(inner, inner.argument("x", argument.node.type))
     scope = evaluate(f"fitted/{name}.j2", {"x": x}, dtype=argument.dtype)
     callee = inner.function(symbol, [Port("x", inner.arguments[0])], [Port("y", scope.tensor("y").node)])
@@ -94,31 +94,51 @@ def _table(rows: list[list[float]], like: Value) -> Value:
     return Value(like.builder, sizes.matrix(like.builder, rows, like.dtype))
 
 
+# Everything that a template may call. docs/templates.md gives each word's types.
+VOCABULARY: dict[str, Any] = dict(  # noqa: C408
+    # Numbers
+    exact=literals.exact, pi=literals.PI, nan=math.nan, inf=math.inf, table=_table,
+    # Each element alone
+    abs=pointwise.absolute, exp=pointwise.exp, expm1=pointwise.expm1, log=pointwise.log,
+    log1p=pointwise.log1p, logistic=pointwise.logistic, tanh=pointwise.tanh, sqrt=pointwise.sqrt,
+    rsqrt=pointwise.rsqrt, erf=pointwise.erf, erfc=pointwise.erfc, sin=pointwise.sin, cos=pointwise.cos,
+    floor=pointwise.floor, round=pointwise.round_to_even, power=pointwise.power, maximum=pointwise.maximum,
+    minimum=pointwise.minimum, clamp=pointwise.clamp, select=pointwise.select, equal=pointwise.equal,
+    both=pointwise.both, either=pointwise.either, logical_not=pointwise.logical_not, convert=pointwise.convert,
+    constant_like=pointwise.constant_like, indices=pointwise.indices, size_of=pointwise.size_of,
+    barrier=pointwise.barrier, fitted=fitted, fence=pointwise.fence, full=pointwise.full,
+    # Reductions
+    sum=reductions.total, mean=reductions.mean, max=reductions.largest, min=reductions.smallest,
+    count=reductions.count, sum_to=reductions.sum_to, element_of=reductions.element_of, average=reductions.average,
+    # Movement
+    along=movement.along, expand=movement.expand, repeat_like=movement.repeat_like, reshape=movement.reshape,
+    transpose=movement.transpose, reverse=movement.reverse, slice=movement.window, pad=movement.pad,
+    concatenate=movement.concatenate, dynamic_slice=movement.dynamic_slice,
+    dynamic_update_slice=movement.dynamic_update_slice,
+    # Products
+    einsum=products.einsum, convolve=products.convolve, weighted_sum=products.weighted_sum,
+    # Branches and loops
+    branch=branch, repeat=repeat,
+    # Earlier names of three words above
+    window=movement.window, window_at=movement.dynamic_slice, overwrite=movement.dynamic_update_slice,
+)  # fmt: skip
+
+
 @cache
 def _environment() -> jinja2.Environment:
-    """The formula environment, with everything that a template may call."""
     environment = formula_environment()
-    environment.globals.update(
-        # Numbers
-        exact=literals.exact, pi=literals.PI, nan=math.nan, inf=math.inf, table=_table,
-        # Each element alone
-        abs=pointwise.absolute, exp=pointwise.exp, expm1=pointwise.expm1, log=pointwise.log,
-        log1p=pointwise.log1p, logistic=pointwise.logistic, tanh=pointwise.tanh, sqrt=pointwise.sqrt,
-        rsqrt=pointwise.rsqrt, erf=pointwise.erf, erfc=pointwise.erfc, maximum=pointwise.maximum,
-        minimum=pointwise.minimum, clamp=pointwise.clamp, select=pointwise.select, equal=pointwise.equal,
-        both=pointwise.both, convert=pointwise.convert, constant_like=pointwise.constant_like,
-        indices=pointwise.indices, size_of=pointwise.size_of, barrier=pointwise.barrier, fitted=fitted,
-        fence=pointwise.fence, full=pointwise.full,
-        # Reductions
-        sum=reductions.total, mean=reductions.mean, max=reductions.largest, count=reductions.count,
-        sum_to=reductions.sum_to, element_of=reductions.element_of, average=reductions.average,
-        # Movement
-        along=movement.along, expand=movement.expand, repeat_like=movement.repeat_like,
-        reshape=movement.reshape, transpose=movement.transpose, reverse=movement.reverse,
-        window=movement.window, pad=movement.pad, concatenate=movement.concatenate,
-        # Products
-        einsum=products.einsum, convolve=products.convolve, weighted_sum=products.weighted_sum,
-        # Branches and loops
-        branch=branch, repeat=repeat, window_at=movement.window_at, overwrite=movement.overwrite,
-    )  # fmt: skip
+    environment.globals.update(VOCABULARY)
     return environment
+
+
+@cache
+def has_backward(template: str) -> bool:
+    """Whether this template, or one that it extends or includes, has a backward block."""
+    environment = _environment()
+    assert environment.loader
+    with _reporting(template):
+        if "backward" in environment.get_template(template).blocks:
+            return True
+        tree = environment.parse(environment.loader.get_source(environment, template)[0])
+    # A parent that a variable names is known only when the template runs, which then reports a missing gradient.
+    return any(other is None or has_backward(other) for other in jinja2.meta.find_referenced_templates(tree))

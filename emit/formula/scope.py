@@ -64,7 +64,7 @@ class _InnerScope(Scope):
     """The body of a branch or loop. A tensor that it reads from outside becomes one of its arguments."""
 
     def __init__(self, outer: Scope) -> None:
-        super().__init__(Builder(constant_names=outer.builder.constant_names), {})
+        super().__init__(Builder(constant_names=outer.builder.constant_names, float_type=outer.builder.float_type), {})
         self._outer = outer
         self.captured: list[Node] = []
 

@@ -7,17 +7,18 @@ from pathlib import Path
 
 import jinja2
 from jinja2.ext import Extension
+from jinja2.lexer import Token, TokenStream
 
 from emit.text.environment import new_environment
 
 # A formula's only output. It is rendered lazily, so the caller can act between the two blocks.
 BACKWARD_BEGINS = "<backward>"
 
-_VALUE = re.compile(r"(?<![{\w)\]])%([A-Za-z_]\w*)")
-_DECIMAL = re.compile(r"(?<![\w.\"'])(\d+\.\d+(?:e[-+]?\d+)?|\d+e[-+]?\d+)")
 _ASSIGNMENT = re.compile(r"\s*%([A-Za-z_]\w*)\s*=(?!=)(.*)", re.DOTALL)
 _BACKWARD_BLOCK = re.compile(r"\{%-?\s*block\s+backward\s*-?%\}")
-_OTHER_TEMPLATE = re.compile(r"""\{%-?\s*(?:extends|include)\s+["']([^"']+)["']""")
+# After one of these an operand begins, as it does after the name of a tag.
+_KEYWORDS = frozenset(("and", "or", "not", "if", "else", "in", "is"))
+_OPERAND_ENDS = frozenset(("name", "integer", "float", "string", "rparen", "rbracket", "rbrace"))
 _JINJA_COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
 
 
@@ -34,18 +35,29 @@ class Formulas(Extension):
                 line = "{% filter comment(scope) %}" + line.lstrip()[2:].strip() + "{% endfilter %}"
             elif assignment := _ASSIGNMENT.match(line):
                 target, expression = assignment.groups()
-                line = f"{{% do scope.bind({target!r}, ({_expression(expression)}), {label!r}, {number}) %}}"
+                line = f"{{% do scope.bind({target!r}, ({expression}), {label!r}, {number}) %}}"
             elif not line.strip() or line.lstrip().startswith(("{%", "{{")):
-                line = _BACKWARD_BLOCK.sub(rf"\g<0>{{{{ {BACKWARD_BEGINS!r} }}}}", _expression(line))
+                line = _BACKWARD_BLOCK.sub(rf"\g<0>{{{{ {BACKWARD_BEGINS!r} }}}}", line)
             else:
                 message = "expected `%name = expression`, a `// comment` or a Jinja tag"
                 raise jinja2.TemplateSyntaxError(message, number, name, filename)
             rewritten.append(line)
         return "\n".join(rewritten)
 
-
-def _expression(text: str) -> str:
-    return _DECIMAL.sub(r"exact(\1)", _VALUE.sub(r"scope['\1']", text))
+    def filter_stream(self, stream: TokenStream) -> Iterator[Token]:
+        """Where an operand is due, `%name` is a value; after an operand, `%` is a remainder. Decimals are exact."""
+        previous, after_operand = "", False
+        for token in stream:
+            if token.type == "mod" and not after_operand and stream.current.type == "name":
+                parts = [("name", "scope"), ("lbracket", "["), ("string", next(stream).value), ("rbracket", "]")]
+            elif token.type == "float":
+                parts = [("name", "exact"), ("lparen", "("), ("float", token.value), ("rparen", ")")]
+            else:
+                parts = [(token.type, token.value)]
+            yield from (Token(token.lineno, *part) for part in parts)
+            kind, text = parts[-1]
+            is_keyword = kind == "name" and (text in _KEYWORDS or previous == "block_begin")
+            previous, after_operand = kind, kind in _OPERAND_ENDS and not is_keyword
 
 
 def _logical_lines(source: str) -> Iterator[tuple[int, str]]:
@@ -73,12 +85,3 @@ def formula_environment() -> jinja2.Environment:
     environment = new_environment("jinja2.ext.do", Formulas)
     environment.filters["comment"] = lambda text, scope: scope.comment(text)
     return environment
-
-
-@cache
-def has_backward(template: str) -> bool:
-    """Whether this template, or one that it extends or includes, has a backward block."""
-    environment = formula_environment()
-    assert environment.loader
-    source = _JINJA_COMMENT.sub("", environment.loader.get_source(environment, template)[0])
-    return bool(_BACKWARD_BLOCK.search(source)) or any(map(has_backward, _OTHER_TEMPLATE.findall(source)))

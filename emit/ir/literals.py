@@ -2,10 +2,11 @@
 
 import math
 import struct
+import sys
 from fractions import Fraction
 from functools import lru_cache
 
-from emit.ir.types import FormulaError
+from emit.ir.types import FLOAT_TYPES, FormulaError, integer_range
 
 Number = int | float | Fraction
 
@@ -20,7 +21,7 @@ _BIT_FORMATS = {"f32": ">f", "f64": ">d", "f16": ">e"}
 @lru_cache(maxsize=1024)
 def exact(decimal: float) -> Fraction:
     """The decimal that was typed, rather than the double nearest to it."""
-    return Fraction(repr(decimal))
+    return Fraction(str(decimal))
 
 
 @lru_cache(maxsize=1024)
@@ -40,10 +41,15 @@ def round_to(number: Number, dtype: str) -> float:
 @lru_cache(maxsize=4096)
 def literal(number: Number, dtype: str) -> str:
     """The shortest digits that MLIR reads back as `number` rounded to `dtype`."""
-    if dtype.startswith("i"):
-        return str(int(number))
-    if dtype == "bf16":
-        dtype = "f32"  # Only padding zeros are ever bf16.
+    if dtype not in FLOAT_TYPES:
+        least, greatest = integer_range(dtype)
+        if not least <= number <= greatest or number != int(number):
+            shown = float(number) if isinstance(number, Fraction) else number
+            raise FormulaError(f"{shown} is no value of {dtype}; convert the tensor to a float first")
+        return str(bool(number)).lower() if dtype == "i1" else str(int(number))
+    if dtype == "bf16":  # It is the upper half of an f32, and MLIR rounds the digits to it.
+        wide = literal(number, "f32")
+        return wide[:6] if wide.startswith("0x") else wide
     if isinstance(number, float) and not math.isfinite(number):
         return "0x" + struct.pack(_BIT_FORMATS[dtype], number).hex().upper()
     rounded = round_to(number, dtype)
@@ -60,6 +66,6 @@ def default_name(number: Number) -> str:
     """What to call a constant that the template left unnamed."""
     if number < 0:
         return "neg_" + default_name(-number)
-    if not math.isfinite(number):
-        return str(number)
+    if not number <= sys.float_info.max:
+        return "inf" if number > 0 else "nan"
     return _NAMES.get(number) or "c" + f"{float(number):.6g}".replace(".", "_").replace("+", "")

@@ -48,7 +48,7 @@ def repeat_like(value: Value, like: Value, axes: Sequence[int]) -> Value:
 
 def reshape(value: Value, shape: Sequence[Size]) -> Value:
     builder, node, type = value.builder, value.node, TensorType(tuple(shape), value.dtype)
-    if known_elements(type.shape) != known_elements(value.shape):
+    if _extent(type.shape) != _extent(value.shape) or any(isinstance(size, int) and size < 0 for size in shape):
         raise FormulaError(f"cannot reshape {format_shape(value.shape)} to {format_shape(type.shape)}")
     if node.type != type and node.statement and node.statement.form in ("reshape", "dynamic_reshape"):
         node = node.statement.operands[0]
@@ -59,6 +59,11 @@ def reshape(value: Value, shape: Sequence[Size]) -> Value:
         return Value(builder, builder.record("reshape", (node,), type, hint))
     operands = (node, sizes.shape_operand(builder, type.shape))
     return Value(builder, builder.record("dynamic_reshape", operands, type, hint))
+
+
+def _extent(shape: Sequence[Size]) -> tuple[int, list[str]]:
+    """The count of elements, as a number times some dynamic sizes."""
+    return known_elements(shape), sorted(size for size in shape if isinstance(size, str))
 
 
 def transpose(value: Value, order: Sequence[int]) -> Value:
@@ -87,6 +92,8 @@ def window(value: Value, axes: Sequence[int], starts: Sequence[int], lengths: Se
     """A slice: `lengths` elements from `starts` along `axes`, and everything along the others."""
     ranges = [(0, size) for size in static_sizes(value.shape)]
     for axis, start, length in zip(normal_axes(axes, value.rank), starts, lengths, strict=True):
+        if not 0 <= start <= start + length <= ranges[axis][1]:
+            raise FormulaError(f"cannot take {start}:{start + length} along axis {axis} of {format_shape(value.shape)}")
         ranges[axis] = (start, start + length)
     shape = tuple(stop - start for start, stop in ranges)
     if shape == value.shape:
@@ -95,8 +102,9 @@ def window(value: Value, axes: Sequence[int], starts: Sequence[int], lengths: Se
     return _moved(value, "slice", (value.node,), shape, hint, ranges=tuple(ranges))
 
 
-def window_at(value: Value, starts: Sequence[Operand], lengths: Sequence[int]) -> Value:
+def dynamic_slice(value: Value, starts: Sequence[Operand], lengths: Sequence[int]) -> Value:
     """A slice along every axis, whose starts may be i32 scalars known only at run time."""
+    _check_part(value, lengths)
     return _moved(
         value,
         "dynamic_slice",
@@ -107,13 +115,24 @@ def window_at(value: Value, starts: Sequence[Operand], lengths: Sequence[int]) -
     )
 
 
-def overwrite(value: Value, part: Value, starts: Sequence[Operand]) -> Value:
+def dynamic_update_slice(value: Value, part: Value, starts: Sequence[Operand]) -> Value:
     """`value` with `part` put in at `starts`."""
+    if part.dtype != value.dtype:
+        raise FormulaError(f"cannot put {part.dtype} into {value.dtype}; convert one of them")
+    _check_part(value, part.shape)
     return _moved(value, "dynamic_update", (value.node, part.node, *_starts(value, starts)), value.shape, "{0}_updated")
+
+
+def _check_part(value: Value, shape: Sequence[Size]) -> None:
+    pairs = zip(shape, value.shape, strict=False)
+    if len(shape) != value.rank or any(isinstance(a, int) and isinstance(b, int) and a > b for a, b in pairs):
+        raise FormulaError(f"a part of shape {format_shape(shape)} does not fit in {format_shape(value.shape)}")
 
 
 def _starts(value: Value, starts: Sequence[Operand]) -> list[Node]:
     index = TensorType((), "i32")
+    if len(starts) != value.rank or any(isinstance(s, Value) and s.node.type != index for s in starts):
+        raise FormulaError(f"each of the {value.rank} axes needs a start, which is a number or an i32 scalar")
     return [s.node if isinstance(s, Value) else sizes.constant(value.builder, s, index, f"at{s}") for s in starts]
 
 
@@ -134,8 +153,9 @@ def concatenate(values: Sequence[Value], axis: int) -> Value:
     if len(values) == 1:
         return first
     (axis,) = normal_axes(axis, first.rank)
-    if len({(value.shape[:axis], value.shape[axis + 1 :], value.dtype) for value in values}) > 1:
-        raise FormulaError(f"cannot join {', '.join(format_shape(v.shape) for v in values)} along axis {axis}")
+    if len({(value.rank, value.shape[:axis], value.shape[axis + 1 :], value.dtype) for value in values}) > 1:
+        types = ", ".join(f"{format_shape(value.shape)} {value.dtype}" for value in values)
+        raise FormulaError(f"cannot join {types} along axis {axis}")
     total = sum(static_sizes(value.shape[axis] for value in values))
     shape = (*first.shape[:axis], total, *first.shape[axis + 1 :])
     return _moved(first, "concatenate", [value.node for value in values], shape, "joined", axis=axis)

@@ -4,21 +4,37 @@ from collections.abc import Callable, Sequence
 
 from emit.ir import sizes
 from emit.ir.literals import Number, square_root
-from emit.ir.types import TensorType
-from emit.ir.value import Operand, Value, binary, compare, elementwise
+from emit.ir.types import ELEMENT_TYPES, FLOAT_TYPES, FormulaError, TensorType
+from emit.ir.value import Operand, Value, binary, compare, elementwise, need_boolean
+from emit.ir.value import convert as convert
+from emit.ir.value import select as select
 
 
 def _unary(op: str, short: str, form: str = "elementwise") -> Callable[[Value], Value]:
-    return lambda value: elementwise(form, short + "_{0}", value, op=op)
+    def apply(value: Value) -> Value:
+        if isinstance(value, Value) and value.dtype not in FLOAT_TYPES:
+            raise FormulaError(f"{short} needs a float tensor, not {value.dtype}; convert it first")
+        return elementwise(form, short + "_{0}", value, op=op)
+
+    return apply
 
 
-absolute = _unary("abs", "abs")
+def absolute(value: Value) -> Value:
+    if isinstance(value, Value) and ELEMENT_TYPES[value.dtype].kind == "unsigned":
+        return value
+    return elementwise("elementwise", "abs_{0}", value, op="abs")
+
+
 exp = _unary("exponential", "exp")
 expm1 = _unary("exponential_minus_one", "expm1")
 log = _unary("log", "log")
 log1p = _unary("log_plus_one", "log1p")
 logistic = _unary("logistic", "sigmoid")
 tanh = _unary("tanh", "tanh")
+sin = _unary("sine", "sin")
+cos = _unary("cosine", "cos")
+floor = _unary("floor", "floor")
+round_to_even = _unary("round_nearest_even", "round")
 rsqrt = _unary("rsqrt", "rsqrt")
 erf = _unary("erf", "erf", "chlo")
 erfc = _unary("erfc", "erfc", "chlo")
@@ -26,7 +42,7 @@ erfc = _unary("erfc", "erfc", "chlo")
 
 def sqrt(operand: Operand) -> Operand:
     if isinstance(operand, Value):
-        return elementwise("elementwise", "sqrt_{0}", operand, op="sqrt")
+        return _unary("sqrt", "sqrt")(operand)
     return square_root(operand)
 
 
@@ -47,17 +63,27 @@ def equal(left: Operand, right: Operand) -> Value:
 
 
 def both(left: Value, right: Value) -> Value:
-    return binary("and", "{0}_and_{1}", left, right)
+    return _bitwise("and", "{0}_and_{1}", left, right)
 
 
-def select(condition: Value, if_true: Operand, if_false: Operand) -> Value:
-    return elementwise("select", "{1}_or_{2}", condition, if_true, if_false)
+def either(left: Value, right: Value) -> Value:
+    return _bitwise("or", "{0}_or_{1}", left, right)
 
 
-def convert(value: Value, dtype: str) -> Value:
-    if value.dtype == dtype:
-        return value
-    return elementwise("typed", "{0}_" + dtype, value, dtype=dtype, op="convert")
+def logical_not(value: Value) -> Value:
+    need_boolean("logical_not", value)
+    return _bitwise("not", "not_{0}", value)
+
+
+def _bitwise(op: str, hint: str, *operands: Value) -> Value:
+    result = elementwise("elementwise", hint, *operands, op=op)
+    if result.dtype in FLOAT_TYPES:
+        raise FormulaError(f"'{op}' is for Boolean tensors, such as %x > 0, and not for {result.dtype}")
+    return result
+
+
+def power(base: Operand, exponent: Operand) -> Value:
+    return binary("power", "{0}_pow_{1}", base, exponent)
 
 
 def constant_like(number: Number, like: Value) -> Value:

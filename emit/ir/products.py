@@ -106,8 +106,10 @@ def _expand_ellipsis(formula: str, left_rank: int, right_rank: int) -> tuple[str
 
 def _narrow_operands(left: Value, right: Value) -> tuple[Node, Node]:
     """The 16-bit originals if both operands have one, since matrix units want them and nothing is lost."""
+    if left.dtype != right.dtype or left.dtype == "i1":
+        raise FormulaError(f"a product needs numbers of one type, not {left.dtype} and {right.dtype}; convert them")
     first, second = _original(left.builder, left.node), _original(right.builder, right.node)
-    return (first, second) if first and second else (left.node, right.node)
+    return (first, second) if first and second and first.type.dtype == second.type.dtype else (left.node, right.node)
 
 
 def _original(builder: Builder, node: Node) -> Node | None:
@@ -117,7 +119,7 @@ def _original(builder: Builder, node: Node) -> Node | None:
         return None
     source = statement.operands[0]
     if statement.attributes.get("op") == "convert":
-        return source if source.type.dtype in NARROW_TYPES else None
+        return source if source.type.dtype in NARROW_TYPES and node.type.dtype in ("f32", "f64") else None
     narrow = _original(builder, source) if statement.form in _MOVES else None
     if narrow is None:
         return None

@@ -7,13 +7,26 @@ from dataclasses import dataclass, field
 from emit.ir import sizes
 from emit.ir.literals import Number
 from emit.ir.movement import normal_axes, reshape, window
-from emit.ir.pointwise import convert, equal, indices, select, size_of
+from emit.ir.pointwise import convert, equal, indices, maximum, select, size_of
 from emit.ir.statements import Node
-from emit.ir.types import Axes, TensorType, is_static, known_elements, sizes_at
+from emit.ir.types import (
+    FLOAT_TYPES,
+    Axes,
+    FormulaError,
+    TensorType,
+    integer_range,
+    is_static,
+    known_elements,
+    sizes_at,
+)
 from emit.ir.value import Operand, Value
 
-_IDENTITY: dict[str, Number] = {"add": 0, "maximum": -math.inf}
-_HINT = {"add": "sum_{0}", "maximum": "max_{0}"}
+_HINT = {"add": "sum_{0}", "maximum": "max_{0}", "minimum": "min_{0}"}
+
+
+def _identity(op: str, dtype: str) -> Number:
+    least, greatest = (-math.inf, math.inf) if dtype in FLOAT_TYPES else integer_range(dtype)
+    return {"add": 0, "maximum": least, "minimum": greatest}[op]
 
 
 @dataclass(frozen=True)
@@ -49,7 +62,7 @@ class ChannelGroups:
         placed = Value(value.builder, value.node, frame, (0, axis))
         member = equal(indices(placed, 2) * self.groups / size_of(placed, 2), indices(placed, 1))
         member.node.name = "in_group"
-        masked = select(member, placed, _IDENTITY[op])
+        masked = select(member, placed, _identity(op, value.dtype))
         masked.node.hint = "members"
         return _reduce(op, masked, (axis,))
 
@@ -58,11 +71,16 @@ Slices = int | Sequence[int] | ChannelGroups
 
 
 def total(value: Value, axes: Slices) -> Value:
-    return _reduce("add", value, axes)
+    # StableHLO's sum of Booleans is their "or", and a count is meant.
+    return _reduce("add", convert(value, "i32") if value.dtype == "i1" else value, axes)
 
 
 def largest(value: Value, axes: Slices) -> Value:
     return _reduce("maximum", value, axes)
+
+
+def smallest(value: Value, axes: Slices) -> Value:
+    return _reduce("minimum", value, axes)
 
 
 def count(value: Value, axes: Slices) -> Operand:
@@ -85,6 +103,8 @@ def count(value: Value, axes: Slices) -> Operand:
 
 
 def mean(value: Value, axes: Slices) -> Value:
+    if value.dtype not in FLOAT_TYPES:
+        raise FormulaError(f"a mean needs a float tensor, not {value.dtype}; convert it first")
     return average(total(value, axes), count(value, axes))
 
 
@@ -94,6 +114,9 @@ def average(summed: Value, elements: Operand) -> Value:
         if elements <= 1:
             return summed
         elements = summed.holding(sizes.constant(summed.builder, elements, summed.node.type, "n"))
+    elif isinstance(elements, Value):
+        elements = maximum(elements, 1)
+        elements.node.name = elements.node.name or "n"
     result = summed / elements
     result.node.hint = "mean_{0}"
     return result
@@ -120,6 +143,8 @@ def _reduce(op: str, value: Value, axes: Slices) -> Value:
     if isinstance(axes, ChannelGroups):
         return axes.pool(op, _reduce(op, value, axes.spatial))
     lost = sorted(normal_axes(axes, len(value.frame)))
+    if len(set(lost)) < len(lost):
+        raise FormulaError(f"axes {lost} name one axis twice")
     if not lost:
         return value
     builder = value.builder
@@ -128,7 +153,7 @@ def _reduce(op: str, value: Value, axes: Slices) -> Value:
         builder, value.node, sizes_at(value.frame, spanned), tuple(map(spanned.index, value.dims))
     )
     kept = tuple(axis for axis in spanned if axis not in lost)
-    start = sizes.constant(builder, _IDENTITY[op], TensorType((), value.dtype))
+    start = sizes.constant(builder, _identity(op, value.dtype), TensorType((), value.dtype))
     type = TensorType(sizes_at(value.frame, kept), value.dtype)
     node = builder.record("reduce", (operand, start), type, _HINT[op], op=op, dims=tuple(map(spanned.index, lost)))
     return Value(builder, node, value.frame, kept)

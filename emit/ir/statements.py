@@ -44,7 +44,7 @@ class Port:
     name: str
     node: Node
     donated_to: int | None = None
-    split_by_batch: bool = False
+    partition: tuple[str | None, ...] = ()  # For each leading axis, the axis of the mesh that splits it.
     label: str = ""  # What to call a result within the text, if not by its value's own name.
 
 
@@ -81,6 +81,7 @@ class Builder:
     statements: list[Statement] = field(default_factory=list)
     arguments: list[Node] = field(default_factory=list)
     constant_names: dict[Number, str] = field(default_factory=dict)
+    float_type: str = "f32"  # Of a float constant that meets no tensor to take a type from.
     _recorded: dict[Hashable, Statement] = field(default_factory=dict)
     _attributed: int = 0
 

@@ -2,15 +2,34 @@
 
 from collections.abc import Iterable
 from math import prod
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+from emit.errors import unknown
 
 # A size is a number, or a symbol that stands for a size known only at run time.
 Size = int | str
 Shape = tuple[Size, ...]
 Axes = tuple[int, ...]
 
-FLOAT_TYPES = ("f32", "f16", "bf16", "f64")
-NARROW_TYPES = ("f16", "bf16")
+
+class ElementType(NamedTuple):
+    kind: Literal["float", "signed", "unsigned", "boolean"]
+    bits: int
+    numpy: str  # Its name in NumPy, or in ml_dtypes.
+    compute: str  # The type that arithmetic on it is done in.
+
+
+ELEMENT_TYPES = {
+    "f32": ElementType("float", 32, "float32", "f32"),
+    "f16": ElementType("float", 16, "float16", "f32"),
+    "bf16": ElementType("float", 16, "bfloat16", "f32"),
+    "f64": ElementType("float", 64, "float64", "f64"),
+    "i1": ElementType("boolean", 1, "bool", "i1"),
+    **{f"i{bits}": ElementType("signed", bits, f"int{bits}", f"i{bits}") for bits in (8, 16, 32, 64)},
+    **{f"ui{bits}": ElementType("unsigned", bits, f"uint{bits}", f"ui{bits}") for bits in (8, 16, 32, 64)},
+}
+FLOAT_TYPES = tuple(name for name, type in ELEMENT_TYPES.items() if type.kind == "float")
+NARROW_TYPES = tuple(name for name, type in ELEMENT_TYPES.items() if type.compute != name)
 
 
 class FormulaError(Exception):
@@ -24,7 +43,23 @@ class TensorType(NamedTuple):
 
 def compute_type(dtype: str) -> str:
     """The type that arithmetic on `dtype` is done in."""
-    return "f32" if dtype in NARROW_TYPES else dtype
+    return ELEMENT_TYPES[dtype].compute if dtype in ELEMENT_TYPES else dtype
+
+
+def element_type(value: object) -> str:
+    """MLIR's name for a type that is given by that name, by NumPy's, or as a NumPy type."""
+    text = str(getattr(value, "__name__", value)).strip().lower()
+    for name, type in ELEMENT_TYPES.items():
+        if text in (name, type.numpy):
+            return name
+    raise unknown("dtype", text, ELEMENT_TYPES)
+
+
+def integer_range(dtype: str) -> tuple[int, int]:
+    """The least and the greatest value of an integer or Boolean type."""
+    type = ELEMENT_TYPES[dtype]
+    least = -(2 ** (type.bits - 1)) if type.kind == "signed" else 0
+    return least, least + 2**type.bits - 1
 
 
 def is_static(shape: Iterable[Size]) -> bool:

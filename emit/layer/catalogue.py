@@ -2,20 +2,23 @@
 
 from typing import Any
 
-from emit.layer.emitter import generate
+from emit.layer.emitter import emit_op
+from emit.layer.request import make_request
 from emit.ops.record import Op
 from emit.options import written
 
 
 def describe(op: Op) -> dict[str, Any]:
-    forward, backward = (generate(op.name, direction=way, **op.samples[0]) for way in ("forward", "backward"))
+    request = make_request(op.name, **op.samples[0])
+    forward = emit_op(request)
     return {
         "name": op.name,
         "aliases": list(op.aliases),
         "family": op.family,
         "summary": op.summary,
         "inputs": [spec.name for spec in forward.inputs],
-        "gradients": [spec.name for spec in backward.outputs],
+        "outputs": [spec.name for spec in forward.outputs],
+        "gradients": [f"d{spec.name}" for spec in request.differentiable if "backward" in request.directions],
         "residuals": list(op.residuals),
         "options": [
             {

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from emit import parsers
-from emit.errors import EmitError
-from emit.formula.syntax import has_backward
+from emit.errors import EmitError, blamed_on
+from emit.formula.run import has_backward
 from emit.ir.literals import round_to
-from emit.ir.types import Shape, Size, compute_type, format_shape, is_static
+from emit.ir.types import FLOAT_TYPES, Shape, Size, compute_type, format_shape, is_static
 from emit.ops import registry
-from emit.ops.record import TARGETS, Op, Plan, Spelling
+from emit.ops.record import TARGETS, Input, Op, Plan, Spelling
 from emit.options import Option, Options, flags, read_options, refuse_unknown
 
 DIRECTIONS = ("forward", "backward", "both")
@@ -64,12 +64,20 @@ class Request:
 
     @cached_property
     def plan(self) -> Plan:
-        return self.op.plan(self.shape, self.options, self.spelling.name)
+        with blamed_on(f"the plan of {self.op.name}"):
+            plan = self.op.plan(self.shape, self.options, self.spelling.name)
+        if not isinstance(plan, Plan):
+            raise EmitError(f"the plan of {self.op.name} must return an emit.Plan, and gave {plan!r}")
+        return plan
 
     @cached_property
     def directions(self) -> tuple[str, ...]:
-        """Those that the op has: only the first, if its template has no backward block."""
-        return DIRECTIONS if has_backward(self.template) else DIRECTIONS[:1]
+        """Those that the op has: only the first, if there is no backward block or nothing to differentiate."""
+        return DIRECTIONS if self.differentiable and has_backward(self.template) else DIRECTIONS[:1]
+
+    @property
+    def differentiable(self) -> list[Input]:
+        return [spec for spec in self.plan.inputs if spec.differentiable and (spec.dtype or self.dtype) in FLOAT_TYPES]
 
     @property
     def template(self) -> str:
@@ -116,6 +124,8 @@ def make_request(op: object, shape: object = None, spelling: object = None, **se
     request = Request(record, sizes, options, named, **common)
     for argument in request.plan.inputs:
         parsers.check_elements(argument.shape, argument.name)
+    if request.direction != "forward" and request.direction not in request.directions:
+        raise EmitError(f"{record.name} is forward only: it needs a backward block and a float input for a gradient")
     return request
 
 

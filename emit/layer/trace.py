@@ -1,13 +1,13 @@
 """Runs an op's template once, and slices any of its functions out of the result."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from emit.formula.run import WITHOUT_CHLO, Formula
 from emit.formula.scope import Scope
 from emit.ir.pointwise import convert
 from emit.ir.statements import Builder, Function, Origin, Port
-from emit.ir.types import FormulaError, TensorType, compute_type, format_shape
+from emit.ir.types import FLOAT_TYPES, FormulaError, Shape, TensorType, compute_type, format_shape
 from emit.ir.value import Operand, Value
 from emit.layer.request import Request
 
@@ -18,10 +18,10 @@ class Trace:
 
     builder: Builder = field(default_factory=Builder)
     inputs: list[Port] = field(default_factory=list)
-    outputs: list[Port] = field(default_factory=list)  # y, then any updated inputs.
+    outputs: list[Port] = field(default_factory=list)  # The plan's, then any updated inputs.
     saved: list[Port] = field(default_factory=list)  # Residuals, as the forward gives them...
     restored: list[Port] = field(default_factory=list)  # ...and as the backward takes them.
-    dy: list[Port] = field(default_factory=list)
+    dy: list[Port] = field(default_factory=list)  # The gradient of each differentiable output.
     gradients: dict[str, Port] = field(default_factory=dict)  # By the name of the input.
 
     def function(self, name: str, direction: str) -> Function:
@@ -41,9 +41,12 @@ class Trace:
         return function
 
 
-def trace(request: Request) -> Trace:
-    """Record `request`. In direction "both" nothing crosses a boundary, so there are no residuals."""
-    plan, traced = request.plan, Trace()
+def trace(request: Request, gradient_type: Callable[[str], str] = lambda dtype: dtype) -> Trace:
+    """Record `request`. In direction "both" nothing crosses a boundary, so there are no residuals.
+
+    `gradient_type` gives the element type in which the gradient of a tensor comes and goes.
+    """
+    plan, traced = request.plan, Trace(Builder(float_type=compute_type(request.dtype)))
     builder = traced.builder
     arguments: dict[str, Operand] = dict(plan.absent)
     for spec in plan.inputs:
@@ -55,32 +58,39 @@ def trace(request: Request) -> Trace:
     formula = Formula(request.template, scope, variables)
     formula.forward()
     with formula.reporting():
-        y = scope.tensor("y")
-        for name, source in (("y", "y"), *((name, f"new_{name}") for name in plan.updates)):
-            traced.outputs.append(_narrow(scope.tensor(source), name, source, request.dtype))
+        for output in plan.outputs:
+            value = scope.tensor(output.name)
+            dtype = output.dtype or (request.dtype if value.dtype in FLOAT_TYPES else value.dtype)
+            traced.outputs.append(_narrow(value, output.name, output.name, dtype))
+        for name in plan.updates:
+            new, old = scope.tensor(f"new_{name}"), next(port.node for port in traced.inputs if port.name == name)
+            _need_shape(new, f"new_{name}", name, old.type.shape)
+            traced.outputs.append(_narrow(new, name, f"new_{name}", old.type.dtype))
     residuals = request.op.residuals if request.residuals and request.direction != "both" else ()
     if request.direction == "forward" and not residuals:
         return traced
 
     _cut_residuals(traced, scope, residuals)
-    dy = y.holding(builder.argument("dy", TensorType(y.shape, request.dtype)))
-    traced.dy.append(Port("dy", dy.node))
-    scope.add_input("dy", _widen(dy))
+    for output, port in zip(plan.outputs, traced.outputs, strict=False):
+        if output.differentiable and port.node.type.dtype in FLOAT_TYPES:
+            name, type = f"d{output.name}", TensorType(port.node.type.shape, gradient_type(port.node.type.dtype))
+            dy = scope.tensor(output.name).holding(builder.argument(name, type))
+            traced.dy.append(Port(name, dy.node))
+            scope.add_input(name, _widen(dy))
     formula.backward()
     with formula.reporting():
-        for spec in plan.inputs:
-            if spec.differentiable:
-                name = f"d{spec.name}"
-                gradient = scope.tensor(name)
-                if gradient.shape != spec.shape:
-                    raise FormulaError(
-                        f"%{name} has shape {format_shape(gradient.shape)}, "
-                        f"and %{spec.name} has {format_shape(spec.shape)}"
-                    )
-                traced.gradients[spec.name] = _narrow(gradient, name, name, request.dtype)
+        for spec in request.differentiable if request.direction != "forward" else ():
+            name, dtype = f"d{spec.name}", gradient_type(spec.dtype or request.dtype)
+            _need_shape(scope.tensor(name), name, spec.name, spec.shape)
+            traced.gradients[spec.name] = _narrow(scope.tensor(name), name, name, dtype)
         for name in residuals:
             scope.tensor(name)
     return traced
+
+
+def _need_shape(value: Value, name: str, source: str, shape: Shape) -> None:
+    if value.shape != shape:
+        raise FormulaError(f"%{name} has shape {format_shape(value.shape)}, and %{source} has {format_shape(shape)}")
 
 
 def _cut_residuals(traced: Trace, scope: Scope, names: Sequence[str]) -> None:

@@ -60,7 +60,7 @@ def emit_model(request: ModelRequest) -> Module:
 
 
 def _port(name: str, tensor: Tensor, split_by_batch: bool = False) -> Port:
-    return Port(name, tensor._value.node, split_by_batch=split_by_batch)
+    return Port(name, tensor._value.node, partition=("data",) * split_by_batch)
 
 
 def _module(request: ModelRequest, net: Network, arguments: list[Port], results: list[Port]) -> Module:
@@ -68,4 +68,4 @@ def _module(request: ModelRequest, net: Network, arguments: list[Port], results:
     summary = f"{_WHAT[options['step']]} of a {request.config['model_type']} model."
     header = (f"{summary} It is deterministic: no dropout, no stochastic depth.", request.command())
     function = net.graph._function(options["symbol"], arguments, results)
-    return print_module(function, header, options["locations"], options["data_parallel"])
+    return print_module(function, header, options["locations"], {"data": options["data_parallel"]})

@@ -3,10 +3,13 @@
 import pkgutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral
 from pathlib import Path
 from typing import Any, Literal
 
-from emit.ir.types import Shape, Size
+from emit import parsers
+from emit.errors import EmitError
+from emit.ir.types import Shape, Size, element_type
 from emit.options import Option, Options
 
 # A function, or "module:function" so that NumPy and SymPy load only when it is needed.
@@ -45,6 +48,11 @@ class Domain:
         """0 or 1."""
         return cls("mask")
 
+    def __post_init__(self) -> None:
+        parsers.one_of("domain", ("any", "positive", "non_negative", "index", "mask"))(self.kind)
+        if not _is_size(self.size):
+            raise EmitError(f"an index must lie below a size, not below {self.size!r}")
+
     def __str__(self) -> str:
         if self.kind == "index":
             return " or ".join([f"an index below {self.size}", *map(str, self.also)])
@@ -61,16 +69,40 @@ class Input:
     dtype: str | None = None
     domain: Domain | None = None
 
+    def __post_init__(self) -> None:
+        _check_port(self)
+        if not isinstance(self.shape, Sequence) or not all(map(_is_size, self.shape)):
+            raise EmitError(f"the shape of input {self.name} must be a tuple of sizes, and is {self.shape!r}")
+        object.__setattr__(self, "shape", tuple(self.shape))
+        if self.domain is not None and not isinstance(self.domain, Domain):
+            raise EmitError(f"the domain of input {self.name} must be an emit.Domain, and is {self.domain!r}")
+
 
 @dataclass(frozen=True)
 class Output:
     """A result of an op: the template's value of that name.
 
     Unless it names a dtype, a float has the module's, and an integer or Boolean keeps its own.
+    The backward takes the gradient of each differentiable float result, as %dNAME.
     """
 
     name: str
     dtype: str | None = None
+    differentiable: bool = True
+
+    def __post_init__(self) -> None:
+        _check_port(self)
+
+
+def _check_port(port: Input | Output) -> None:
+    if not isinstance(port.name, str) or not port.name.isidentifier():
+        raise EmitError(f"{port.name!r} cannot be a %name in a template; use letters, digits and _")
+    if port.dtype is not None:
+        object.__setattr__(port, "dtype", parsers.named(f"the dtype of {port.name}", element_type, port.dtype))
+
+
+def _is_size(size: object) -> bool:
+    return isinstance(size, str) or (isinstance(size, Integral) and int(size) >= 0)
 
 
 @dataclass(frozen=True)
@@ -83,6 +115,13 @@ class Plan:
     updates: Sequence[str] = ()  # Inputs that come back as results too, from %new_NAME.
     template: str | None = None  # In place of the spelling's own.
     outputs: Sequence[Output] = (Output("y"),)
+
+    def __post_init__(self) -> None:
+        names = [spec.name for spec in self.inputs] + [spec.name for spec in self.outputs]
+        if not self.inputs or not self.outputs or len(set(names)) < len(names):
+            raise EmitError(f"a plan needs inputs and outputs, each with a name of its own, and has {names}")
+        if strays := set(self.updates) - {spec.name for spec in self.inputs}:
+            raise EmitError(f"a plan can update only its inputs, and {min(strays)} is none")
 
 
 def _always(shape: Shape, dtype: str, options: Options) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
+from math import prod
 from typing import Any, NamedTuple
 
 from emit.ir.statements import Body, Function, Node, Origin, Statement
@@ -16,7 +17,6 @@ _FILES = {
     "products": ("dot", "convolution", "pad", "reverse", "concatenate", "iota", "barrier", "matrix"),
     "calls": ("call", "composite"),
     "control": ("branch", "repeat", "dynamic_slice", "dynamic_update", "fence"),
-    "testdata": ("data", "expect_close"),
 }
 _FILE_OF = {form: file for file, forms in _FILES.items() for form in forms}
 
@@ -57,22 +57,18 @@ def render(file: str, **variables: Any) -> str:
 
 
 def print_module(
-    entry: Function,
-    header: Iterable[str],
-    locations: bool = False,
-    devices: int = 1,
-    also: Sequence[Function] = (),
+    entry: Function, header: Iterable[str], locations: bool = False, mesh: Mapping[str, int] | None = None
 ) -> Module:
-    """A module of `entry`, any functions `also` public, and those they call. `header` is its opening comment."""
-    public = (entry, *also)
-    callees = {callee.name: callee for function in public for callee in function.callees() if callee not in public}
+    """A module of `entry` and the functions that it calls. `header` is its opening comment."""
+    callees = {callee.name: callee for callee in entry.callees()}
+    devices = prod((mesh or {}).values())
     # Under a chosen name the helpers take it as a prefix, so that they cannot clash in a host module.
     prefix = "" if entry.name == "main" else entry.name + "."
     functions = (
-        *(print_function(function, prefix, locations, public=True, devices=devices) for function in public),
+        print_function(entry, prefix, locations, public=True, devices=devices),
         *(print_function(callee, prefix, locations) for callee in callees.values()),
     )
-    text = render("module", header=header, functions=functions, devices=devices)
+    text = render("module", header=header, functions=functions, devices=devices, mesh=mesh)
     return Module(text, *signature(entry), entry.name, functions)
 
 
