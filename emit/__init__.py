@@ -15,7 +15,9 @@ from emit.options import Option
 from emit.text.module import Module, TensorSpec
 
 if TYPE_CHECKING:
-    from emit.backends.executable import Executable, run
+    from emit.backends.executable import Buffer, Executable, run
+    from emit.backends.protocol import Backend, BackendError
+    from emit.backends.registry import register_backend
     from emit.export.case import write_case, write_suite
     from emit.export.embedding import jax_function
     from emit.export.golden import GoldenReport, check_golden, update_golden
@@ -33,6 +35,9 @@ if TYPE_CHECKING:
     from emit.verify.sweep import SweepReport, sweep
 
 __all__ = [
+    "Backend",
+    "BackendError",
+    "Buffer",
     "CheckReport",
     "Domain",
     "EmitError",
@@ -65,6 +70,7 @@ __all__ = [
     "prove",
     "prove_pair",
     "register",
+    "register_backend",
     "run",
     "sweep",
     "to_ir",
@@ -77,7 +83,9 @@ __all__ = [
 # Loaded on first use, so that generating text never pays for NumPy, JAX or SymPy.
 _LAZY = {
     "export.embedding": ("jax_function",),
-    "backends.executable": ("Executable", "run"),
+    "backends.executable": ("Buffer", "Executable", "run"),
+    "backends.protocol": ("Backend", "BackendError"),
+    "backends.registry": ("register_backend",),
     "mlir.program": ("to_ir", "to_portable"),
     "graph.graph": ("Graph",),
     "export.manifest": ("build",),

@@ -5,17 +5,23 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from measure_backends import catalogue
 
 import emit
 from emit.arrays.types import stored_as
+from emit.layer.request import make_request
 from emit.ops.registry import BUILT_IN
 
 ROOT = Path(__file__).parent.parent
 DTYPES = ("f32", "f16", "bf16", "f64")
 ACTIVATIONS = [op.name for op in BUILT_IN if op.family == "activation"]
 NORMS = [op.name for op in BUILT_IN if op.family == "norm"]
-CASES = list(catalogue())
+CASES = [
+    {"op": op.name, "spelling": spelling.name, **sample}
+    for op in BUILT_IN
+    for spelling in op.spellings
+    for sample in op.samples
+    if spelling.applies((request := make_request(op.name, **sample)).shape, request.dtype, request.options)
+]
 ONE_PER_SPELLING = list({(case["op"], case["spelling"]): case for case in reversed(CASES)}.values())[::-1]
 SMALL_MODELS = {
     name: json.loads((ROOT / "golden" / "models" / f"{name}.json").read_text())

@@ -1,5 +1,7 @@
 """The NumPy type of each element type."""
 
+import re
+from functools import cache
 from typing import Any
 
 import ml_dtypes
@@ -12,15 +14,24 @@ from emit.ir.types import ELEMENT_TYPES
 Array = NDArray[Any]
 
 
-_NUMPY_TYPES = {name: getattr(ml_dtypes, type.numpy, type.numpy) for name, type in ELEMENT_TYPES.items()}
-MLIR_NAMES = {np.dtype(type): name for name, type in _NUMPY_TYPES.items()}
+_IRREGULAR = {"complex<f32>": "complex64", "complex<f64>": "complex128"}
+_KINDS = {"f": "float", "i": "int", "ui": "uint"}
 
 
+@cache
 def numpy_type(dtype: str) -> np.dtype[Any]:
-    if dtype not in _NUMPY_TYPES:
-        raise UnsupportedError(f"element type {dtype} is not supported; use {', '.join(_NUMPY_TYPES)}")
-    found: np.dtype[Any] = np.dtype(_NUMPY_TYPES[dtype])
+    """For the types that we emit, and for the narrow and complex ones of other people's modules."""
+    name = ELEMENT_TYPES[dtype].numpy if dtype in ELEMENT_TYPES else _IRREGULAR.get(dtype, "")
+    if not name and (narrow := re.fullmatch(r"(f|i|ui)(\d)(E\w+)?", dtype)):
+        name = _KINDS[narrow[1]] + narrow[2] + (f"_{narrow[3].lower()}" if narrow[3] else "")
+    scalar = getattr(ml_dtypes, name, None) or getattr(np, name, None)
+    if scalar is None:
+        raise UnsupportedError(f"element type {dtype} is not supported")
+    found: np.dtype[Any] = np.dtype(scalar)
     return found
+
+
+MLIR_NAMES = {numpy_type(name): name for name in (*ELEMENT_TYPES, *_IRREGULAR)}
 
 
 def stored_as(values: Any, dtype: str) -> Array:
