@@ -41,6 +41,7 @@ _TABLE = {
         "custom_call": (
             "call_target_name has_side_effect backend_config api_version called_computations operand_layouts "
             "result_layouts output_operand_aliases mhlo.backend_config indices_of_shape_operands error_message "
+            "mhlo.attributes mhlo.version "
             "min_ulp_difference max_ulp_difference tolerance"
         ),
         "dot": "precision_config",
@@ -59,7 +60,6 @@ _TABLE = {
         "reduce_precision": "exponent_bits mantissa_bits",
         "reduce_scatter": f"scatter_dimension {_COLLECTIVE}",
         "reduce_window": f"{_WINDOW} base_dilations window_dilations",
-        "rng_bit_generator": "rng_algorithm",
         "scatter": "scatter_dimension_numbers indices_are_sorted unique_indices",
         "select_and_scatter": _WINDOW,
         "slice": "start_indices limit_indices strides",
@@ -110,7 +110,6 @@ _ENUMS = (
     stablehlo.PrecisionAttr,
     stablehlo.FftTypeAttr,
     stablehlo.TransposeAttr,
-    stablehlo.RngAlgorithmAttr,
     chlo.ComparisonDirectionAttr,
     chlo.ComparisonTypeAttr,
 )

@@ -174,6 +174,7 @@ class _Reader:
         read = Op(op.name, op.name.partition(".")[2], operands, results, decoded, regions, tuple(captured), line, op)
         if read.callee is not None:
             callees.append(read.callee)
+        callees += [symbol for symbol in read.get("called_computations", ()) if symbol in self._unread]
         return read
 
     def _place(self, location: Any) -> tuple[int, int]:
