@@ -1,7 +1,7 @@
 """How far a result may be from the true value. docs/numerics.md states the same bounds in words."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import ml_dtypes
@@ -12,10 +12,12 @@ from emit.ir.types import NARROW_TYPES, compute_type
 from emit.reference.arrays import Scaled
 
 ROUNDINGS = 16
+UNDERFLOWS = 1024
 UNIT_ROUNDOFF = {"f32": 2.0**-24, "f64": 2.0**-53}
 FLOOR = {"f32": 2.0**-100, "f64": 2.0**-1000}
 SHARE_OF_SCALE = {"f32": 1e-5, "f64": 1e-12, "f16": 2.0**-10, "bf16": 2.0**-7}
 CLASSIC_RANGE = 1e15
+CHUNK = 2**16  # Small enough that temporaries stay in cache.
 
 
 @dataclass(frozen=True)
@@ -28,22 +30,61 @@ class Expected:
     # The true values if subnormal inputs are read as zero, where that differs.
     flushed: Array | None = None
 
+    def widened(self, slack: float) -> "Expected":
+        return self if slack == 1 else replace(self, bound=self.bound * slack)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One set of inputs, with everything that any direction or step should give for it."""
+
+    kind: str
+    inputs: dict[str, Array]
+    expected: dict[str, Expected]
+    detail: str = ""  # Which set of its kind it is.
+    elementwise: bool = False  # Each element of a result depends on that element of each input alone.
+
 
 class Worst(NamedTuple):
     share: float  # Of the bound.
     error: float
     bound: float
     place: tuple[int, ...]
+    judged: int  # How many elements have a bound.
+    missed: Array  # The flat indices of those that are past it.
 
 
 def limits(dtype: str) -> Any:
     return ml_dtypes.finfo(numpy_type(dtype))
 
 
+def is_exact(dtype: str) -> bool:
+    return dtype.startswith(("i", "ui"))
+
+
+def whole_range(dtype: str) -> tuple[int, int]:
+    if dtype == "i1":
+        return 0, 1
+    info = ml_dtypes.iinfo(numpy_type(dtype))
+    return int(info.min), int(info.max)
+
+
 def for_scaled(result: Scaled, dtype: str, share: float | None = None) -> Expected:
     """The bound of norms and layers: a share of the tensor's scale."""
-    bound = (share or SHARE_OF_SCALE[dtype]) * result.scale + float(limits(dtype).smallest_subnormal) / 2
+    if is_exact(dtype):
+        return for_exact(result.value, dtype)
+    wide, scale = compute_type(dtype), np.asarray(result.scale)
+    bound = (share or SHARE_OF_SCALE[dtype]) * scale + float(limits(dtype).smallest_subnormal) / 2
+    # Terms that underflow may be flushed, and nothing is promised of terms that overflow.
+    bound = np.where((scale > 0) & (scale < FLOOR[wide]), bound + UNDERFLOWS * float(limits(wide).tiny), bound)
+    bound = np.where(scale < float(limits(wide).max), bound, np.inf)
     return Expected(result.value, np.broadcast_to(bound, result.value.shape), dtype)
+
+
+def for_exact(want: Array, dtype: str) -> Expected:
+    """Integers and Booleans are exact, wherever the true value fits the type."""
+    low, high = whole_range(dtype)
+    return Expected(want, np.where((want >= low) & (want <= high), 0, np.inf), dtype)
 
 
 def for_activation(
@@ -102,34 +143,48 @@ def _half_unit(values: Array, dtype: str) -> Array:
 
 def errors(got: Array, expected: Expected) -> Array:
     """|got − want|, which is 0 where they agree on NaN or overflow, and infinite where they do not."""
-    want, got = expected.want.ravel(), got.ravel().astype(np.float64)
+    want, got, bound = expected.want.ravel(), got.ravel(), expected.bound.reshape(-1)
+    if is_exact(expected.dtype):
+        # Two 64-bit integers that differ may be the same float.
+        return np.where(got == want, 0, np.fmax(np.abs(got.astype(np.float64) - want), 1))
+    got = got.astype(np.float64)
     error = np.abs(got - want)
     # The rare cases are settled only among the elements that are in doubt.
-    (doubtful,) = np.nonzero(~(error <= expected.bound.ravel()))
+    (doubtful,) = np.nonzero(~(error <= bound))
+    if not doubtful.size:
+        return np.asarray(error)
     got, want, distance = got[doubtful], want[doubtful], error[doubtful]
     if expected.flushed is not None:
         distance = np.fmin(distance, np.abs(got - expected.flushed.ravel()[doubtful]))
-    rounded = stored_as(want, expected.dtype).astype(np.float64)
-    agree = (np.isnan(got) & np.isnan(want)) | (np.isinf(got) & (got == rounded))
+    # An infinity is right if some value within the bound rounds to it.
+    furthest = stored_as(want + np.copysign(bound[doubtful], got), expected.dtype).astype(np.float64)
+    agree = (np.isnan(got) & np.isnan(want)) | (np.isinf(got) & (got == furthest))
     agree |= (got == 0) & (np.abs(want) < float(limits(expected.dtype).smallest_normal))
     error[doubtful] = np.where(agree, 0, np.where(np.isnan(distance), np.inf, distance))
     return np.asarray(error)
 
 
 def shares(error: Array, expected: Expected) -> Array:
-    bound = expected.bound.ravel()
+    bound = expected.bound.reshape(-1)
     return np.where((error == 0) | np.isinf(bound), 0, error / bound)
 
 
 def worst(got: Array, expected: Expected) -> Worst:
-    if not got.size:
-        return Worst(0.0, 0.0, 0.0, ())
+    """The element that uses most of its bound, and which elements are past theirs."""
+    share, error, bound, place, judged, missed = 0.0, 0.0, 0.0, 0, 0, []
+    flushed = None if expected.flushed is None else expected.flushed.reshape(-1)
+    values, wants, limit = got.reshape(-1), expected.want.reshape(-1), expected.bound.reshape(-1)
     with np.errstate(all="ignore"):
-        error = errors(got, expected)
-        share = shares(error, expected)
-    flat = int(np.argmax(share))
-    index = tuple(int(i) for i in np.unravel_index(flat, got.shape))
-    bound = float(expected.bound.ravel()[flat])
-    if np.isinf(bound):
-        return Worst(0.0, 0.0, 0.0, index)
-    return Worst(float(share[flat]), float(error[flat]), bound, index)
+        for start in range(0, got.size, CHUNK):
+            span = slice(start, start + CHUNK)
+            part = Expected(wants[span], limit[span], expected.dtype, None if flushed is None else flushed[span])
+            distances = errors(values[span], part)
+            used = shares(distances, part)
+            judged += used.size - int(np.count_nonzero(np.isinf(part.bound)))
+            i = int(used.argmax())
+            if used[i] > 1:
+                missed.append(start + np.flatnonzero(used > 1))
+            if (used[i] > share or not start) and np.isfinite(part.bound[i]):
+                share, error, bound, place = float(used[i]), float(distances[i]), float(part.bound[i]), start + i
+    index = tuple(int(i) for i in np.unravel_index(place, got.shape)) if got.size else ()
+    return Worst(share, error, bound, index, judged, np.concatenate(missed) if missed else np.zeros(0, int))

@@ -1,81 +1,117 @@
 """Runs an op's modules, or someone else's of the same signature, and diffs them against NumPy."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from emit import parsers
 from emit.arrays import memory
-from emit.backends.executable import Executable, check_backend
+from emit.backends.runner import BackendChoice, choose
+from emit.errors import EmitError
 from emit.files import PathLike
-from emit.ir.types import format_shape
+from emit.ir.types import FLOAT_TYPES, format_shape
 from emit.layer.emitter import emit_op
+from emit.layer.keywords import yield_to_op
 from emit.layer.request import DIRECTIONS, Request, concrete_requests, make_request
 from emit.mlir.program import Program, matching, read_file, read_program
 from emit.text.module import Module
-from emit.verify.bounds import CLASSIC_RANGE
-from emit.verify.expectations import result_specs, trials
-from emit.verify.report import CheckReport, Tally
+from emit.verify.bounds import CLASSIC_RANGE, Trial
+from emit.verify.expectations import Trials, result_specs
+from emit.verify.inputs import Recipe
+from emit.verify.judge import Kinds, concluded, judge, read_kinds, read_slack, slack_notes
+from emit.verify.report import CheckReport
 
 # The references hold about a dozen float64 temporaries for each element that goes in or comes out.
 BYTES_PER_ELEMENT = 96
 
+ShapeLike = str | int | Iterable[int | str | None]
+
 
 def check(
     op: str,
-    shape: str | int | Iterable[int | str | None],
+    shape: ShapeLike | None = None,
     *,
     direction: str | None = None,
     file: PathLike | Module | None = None,
-    backend: str = "pjrt",
+    kinds: Kinds | None = None,
+    slack: float | None = None,
+    backend: BackendChoice = "pjrt",
     device: str = "cpu",
+    backend_command: str | None = None,
+    timeout: float | None = None,
     seed: int = 0,
     **options: Any,
 ) -> CheckReport:
     """Check an op on ordinary and hard inputs, in every direction unless one is given.
 
-    `options` are those of `generate`. With `file`, that module is checked in place of ours.
+    `options` are those of `generate`. With `file`, that module is checked in place of ours, and gives the shape
+    and dtype unless they are named. `kinds` picks the kinds of input, and `slack` multiplies the bounds.
     """
-    request = make_request(op, shape, direction=direction, **options)
-    directions = DIRECTIONS if direction is None else (request.direction,)
-    seed = parsers.named("seed", parsers.whole_number, seed)
-    backend = check_backend(backend, device)
+    kinds, slack, backend_command, timeout = yield_to_op(
+        op, options, kinds=kinds, slack=slack, backend_command=backend_command, timeout=timeout
+    )
+    theirs = None if file is None else read_file(file)
+    request = request_for(op, shape, theirs, direction=direction, **options)
+    seed, factor = parsers.named("seed", parsers.whole_number, seed), read_slack(slack)
+    kinds = kinds if isinstance(kinds, str) or not isinstance(kinds, Iterable) else list(kinds)
+    directions = request.directions if direction is None else (request.direction,)
     ours = {each: emit_op(request.going(each)) for each in directions}
-    if file is not None:
-        programs = matching(read_file(file), ours)
-    else:
-        programs = {each: read_program(module) for each, module in ours.items()}
-    report = check_programs(request, programs, backend, device, seed)
-    if not report and (backend, device) != ("pjrt", "cpu") and check_programs(request, programs, seed=seed):
-        note = f"The same text meets the bounds on PJRT's CPU client: {backend} on {device} is less accurate."
-        return replace(report, notes=(*report.notes, note))
-    return report
+    programs = matching(theirs, ours) if theirs else {each: read_program(module) for each, module in ours.items()}
+    return concluded(
+        lambda runner: check_programs(request, programs, runner, seed=seed, kinds=kinds, slack=factor),
+        choose(backend, device, backend_command, timeout),
+    )
+
+
+def request_for(op: str, shape: ShapeLike | None, theirs: Program | None, **options: Any) -> Request:
+    """The request, with the shape and dtype of someone's module wherever they are not given."""
+    if theirs and theirs.inputs:
+        shape = theirs.inputs[0].shape if shape is None else shape
+        floats = [spec.dtype for spec in (*theirs.inputs, *theirs.outputs) if spec.dtype in FLOAT_TYPES]
+        if floats and options.get("dtype") is None and not parsers.shape_and_dtype(shape)[1]:
+            options["dtype"] = floats[0]
+    return make_request(op, shape, **options)
 
 
 def check_programs(
     request: Request,
     programs: Mapping[str, Program],
-    backend: str = "pjrt",
-    device: str = "cpu",
+    backend: BackendChoice = "pjrt",
+    *,
     seed: int = 0,
+    kinds: Kinds | None = None,
+    slack: float = 1,
+    quick: bool = False,
 ) -> CheckReport:
-    """`programs` are by direction, and have our signatures."""
-    tally, notes = Tally(), []
-    cases = concrete_requests(request)
+    """`programs` are by direction, and have our signatures. A back end's failure is in the report.
+
+    `quick` runs at most three sets of inputs in all.
+    """
+    runner, cases = choose(backend), concrete_requests(request)
+    if not cases:
+        raise EmitError(f"none of the trial sizes suits {format_shape(request.shape)}; give more of its sizes")
     for case in cases:
         memory.require(BYTES_PER_ELEMENT * memory.elements(result_specs(case).values()), "checking this shape")
-    executables = {direction: Executable(program, backend, device) for direction, program in programs.items()}
-    for case in cases:
-        for trial in trials(case, seed):
-            kind = trial.kind if case is request else f"{trial.kind}, {format_shape(case.shape)}"
-            for direction, executable in executables.items():
-                inputs = {spec.name: trial.inputs[spec.name] for spec in executable.inputs}
-                for name, got in executable(inputs).items():
-                    tally.add(direction, name, got, trial.expected[name], kind, inputs)
+    sizes = [Trials(case.going(max(programs, key=DIRECTIONS.index)), seed) for case in cases]
+    named = read_kinds(kinds, [recipe.kind for size in sizes for recipe in size.recipes])
+    chosen = [size.chosen(named, quick) for size in sizes]
+    if quick and len(sizes) > 1:  # Another set at each size.
+        chosen = [recipes[turn : turn + 1] or recipes[:1] for turn, recipes in zip(range(3), chosen, strict=False)]
+    tally = judge(programs, _made(sizes, chosen, dynamic=cases != [request]), runner, slack)
+
+    notes = slack_notes(slack)
+    tried = [each.kind for each in tally.kinds()]
+    if (lacking := [kind for kind in named or () if kind not in tried]) and not tally.failure:
+        note = f"the reference of {request.op.name} does not say what {' or '.join(lacking)} inputs should give"
+        if not tried:
+            raise EmitError(f"{note}; choose other kinds")
+        notes.append(f"Not tried: {note}.")
     if 0 in request.shape:
         notes.append("The shape is empty, so most results have no element to compare.")
     if cases != [request]:
         notes.append(f"Sizes tried: {', '.join(format_shape(case.shape) for case in cases)}.")
+    if named is None and not quick and (left := sum(len(size.recipes) for size in sizes) - sum(map(len, chosen))):
+        notes.append(f"At this size {left} further sets of inputs are left out. Naming a kind runs all of its sets.")
     if request.spelling.classic:
         notes.append(
             f"This classic spelling is outside the accuracy bounds, and is held to an absolute one for "
@@ -83,6 +119,12 @@ def check_programs(
         )
     label = next(iter(programs.values())).label
     source = f"{request.spelling.name} spelling" if label == "the module" else label
-    place = f"pjrt ({device})" if backend == "pjrt" else backend
-    subject = f"{request.op.name} {format_shape(request.shape)} {request.dtype}, {source}, on {place}"
-    return CheckReport(subject, tally.results(), tuple(notes))
+    subject = f"{request.op.name} {format_shape(request.shape)} {request.dtype}, {source}, on {runner}"
+    return tally.report(subject, notes)
+
+
+def _made(sizes: list[Trials], chosen: list[list[Recipe]], dynamic: bool) -> Iterator[Trial]:
+    for size, recipes in zip(sizes, chosen, strict=False):
+        for trial in filter(None, map(size.made, recipes)):
+            detail = ", ".join(filter(None, (trial.detail, format_shape(size.request.shape))))
+            yield replace(trial, detail=detail) if dynamic else trial

@@ -1,6 +1,6 @@
 """Runs a network's steps on random weights, and diffs them against NumPy."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from math import prod
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from emit import parsers
 from emit.arrays import memory
 from emit.arrays.types import Array, stored_as
-from emit.backends.executable import Executable
+from emit.backends.runner import BackendChoice, choose
 from emit.files import PathLike
 from emit.ir.types import compute_type, known_elements, static_sizes
 from emit.mlir.program import Program, matching, read_file, read_program
@@ -19,24 +19,32 @@ from emit.models.steps import define, emit_model
 from emit.reference import networks
 from emit.reference.arrays import Scaled, largest
 from emit.text.module import Module, TensorSpec
-from emit.verify.bounds import for_scaled
-from emit.verify.report import CheckReport, Tally
+from emit.verify.bounds import Trial, for_scaled
+from emit.verify.judge import Kinds, concluded, judge, read_kinds, read_slack, slack_notes
+from emit.verify.report import CheckReport
 
 # Of each tensor's largest value. Errors add up through the layers, so these are wider than one layer's.
 SHARE_OF_SCALE = {"f32": 1e-4, "f64": 1e-10, "f16": 2.0**-5, "bf16": 2.0**-2}
+KINDS = ("ordinary",)
 
 
 def check_model(
     source: Source,
     *,
     file: PathLike | Module | None = None,
-    backend: str = "pjrt",
+    kinds: Kinds | None = None,
+    slack: float | None = None,
+    backend: BackendChoice = "pjrt",
     device: str = "cpu",
+    backend_command: str | None = None,
+    timeout: float | None = None,
     seed: int = 0,
     **options: Any,
 ) -> CheckReport:
     """Check one step of a network, or its forward and gradients if none is given. `options` are `model`'s."""
     request = make_model_request(source, **options)
+    seed, factor = parsers.named("seed", parsers.whole_number, seed), read_slack(slack)
+    named = read_kinds(kinds, KINDS)
     has_loss = (request.config["num_labels"] or 0) > 1
     steps = [request.options["step"]] if options.get("step") or not has_loss else ["forward", "grad"]
     ours = {step: emit_model(request.stepping(step)) for step in steps}
@@ -44,21 +52,42 @@ def check_model(
         programs = {step: read_program(module) for step, module in ours.items()}
     else:
         programs = matching(read_file(file), ours)
-    return check_steps(request, programs, backend, device, parsers.named("seed", parsers.whole_number, seed))
+    return concluded(
+        lambda runner: check_steps(request, programs, runner, seed=seed, kinds=named, slack=factor),
+        choose(backend, device, backend_command, timeout),
+    )
 
 
 def check_steps(
     request: ModelRequest,
-    programs: dict[str, Program],
-    backend: str = "pjrt",
-    device: str = "cpu",
+    programs: Mapping[str, Program],
+    backend: BackendChoice = "pjrt",
+    *,
     seed: int = 0,
+    kinds: Kinds | None = None,
+    slack: float = 1,
+    quick: bool = False,
 ) -> CheckReport:
+    """`programs` are by step, and have our signatures. A back end's failure is in the report."""
+    runner = choose(backend)
+    tally = judge(programs, model_trials(request, programs, seed, read_kinds(kinds, KINDS), quick), runner, slack)
+    label = next(iter(programs.values())).label
+    parts = [f"{request.name} {request.options['dtype']}", f"batch {request.options['batch']}"]
+    parts += [] if label == "the module" else [label]
+    return tally.report(", ".join([*parts, f"on {runner}"]), slack_notes(slack))
+
+
+def model_trials(
+    request: ModelRequest,
+    programs: Mapping[str, Program],
+    seed: int = 0,
+    kinds: Collection[str] | None = None,
+    quick: bool = False,
+) -> Iterator[Trial]:
     specs = max((program.inputs for program in programs.values()), key=len)
     net = define(request)[0]
     activations = sum(known_elements(step.result.shape) for step in net.graph._tape.steps)
     memory.require(48 * (memory.elements(specs) + activations), "checking this model")
-    executables = {step: Executable(program, backend, device) for step, program in programs.items()}
     starts = {parameter.name: parameter.initial for parameter in net.parameters}
     inputs = _random_inputs(specs, starts, request.config["num_labels"], seed)
     exact = {name: array.astype(np.float64) for name, array in inputs.items()}
@@ -66,18 +95,8 @@ def check_steps(
     dtype = request.options["dtype"]
     if "train" in programs:
         want |= _after_update(exact, {name: want[f"grad.{name}"].value for name in starts}, request)
-    tally = Tally()
-    for step, executable in executables.items():
-        for name, got in executable(inputs).items():
-            tally.add(
-                step,
-                name,
-                got,
-                for_scaled(want[name], compute_type(dtype), SHARE_OF_SCALE[dtype]),
-                "random",
-                {},
-            )
-    return CheckReport(f"{request.name} {dtype}, batch {request.options['batch']}, on {backend}", tally.results())
+    expected = {name: for_scaled(each, compute_type(dtype), SHARE_OF_SCALE[dtype]) for name, each in want.items()}
+    yield Trial("ordinary", inputs, expected)
 
 
 def _after_update(exact: dict[str, Array], gradients: dict[str, Array], request: ModelRequest) -> dict[str, Scaled]:

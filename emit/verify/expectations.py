@@ -1,85 +1,131 @@
-"""What the reference says each result of an op should be, with its bound."""
+"""The sets of inputs that an op is tried on, with what the reference says each result should be."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import cached_property
+from math import prod
 
 import numpy as np
 
+from emit.arrays import memory
+from emit.arrays.domains import domains
 from emit.arrays.types import Array, stored_as
-from emit.errors import EmitError, blamed_on
-from emit.ir.types import format_shape, known_elements, static_sizes
+from emit.errors import EmitError
+from emit.ir.types import static_sizes
 from emit.layer.emitter import emit_op
 from emit.layer.request import Request
-from emit.ops.record import resolve
-from emit.reference.arrays import Scaled, scaled
 from emit.text.module import TensorSpec
-from emit.verify import bounds
-from emit.verify.bounds import Expected
-from emit.verify.inputs import input_sets
+from emit.verify.bounds import Expected, Trial
+from emit.verify.families import FAMILIES, activation_reference
+from emit.verify.inputs import Argument, Arguments, Rank, Recipe
 
+__all__ = ["Trial", "Trials", "activation_reference", "result_specs", "trials"]
 
-@dataclass(frozen=True)
-class Trial:
-    """One set of inputs, with everything that any direction of the op should give for it."""
-
-    kind: str
-    inputs: dict[str, Array]
-    expected: dict[str, Expected]
+# Sets of inputs beyond the essential ones are run until their elements add up to this.
+_BUDGET = 2**22
+# An elementwise op's inputs repeat after this many elements. It is prime, so no stride of a wrong layout hides in it.
+_PERIOD = 65521
 
 
 def result_specs(request: Request) -> dict[str, TensorSpec]:
     """Every result that some direction gives."""
     plain = replace(request, composites=None)
-    modules = [emit_op(plain.going(direction)) for direction in ("forward", "backward")]
+    modules = [emit_op(plain.going(direction)) for direction in request.directions[:2]]
     return {spec.name: spec for module in modules for spec in module.outputs}
 
 
-def trials(request: Request, seed: int) -> Iterator[Trial]:
-    specs = result_specs(request)
-    for kind, inputs in input_sets(request, static_sizes(specs["y"].shape), seed):
-        expected = expect(request, inputs, specs)
+def trials(
+    request: Request, seed: int, kinds: Collection[str] | None = None, quick: bool = False, per_kind: int | None = None
+) -> Iterator[Trial]:
+    """For a static request. `quick` gives at most three, and `per_kind` at most so many of each kind."""
+    every = Trials(request, seed)
+    seen: Counter[str] = Counter()
+    for recipe in every.chosen(kinds, quick):
+        if (per_kind is None or seen[recipe.kind] < per_kind) and (trial := every.made(recipe)):
+            seen[recipe.kind] += 1
+            yield trial
+
+
+class Trials:
+    """Everything that one static request can be tried on, in its direction."""
+
+    def __init__(self, request: Request, seed: int) -> None:
+        self.request, self.specs = request, result_specs(request)
+        self._family = FAMILIES[request.op.family]
+        self._whole = _arguments(request, seed)
+        self._arguments = self._whole.flattened(_PERIOD) if self._family.elementwise else self._whole
+
+    @cached_property
+    def recipes(self) -> list[Recipe]:
+        """A forward alone has no use for those that are there for dy."""
+        every = self._family.recipes(self._arguments, self.request)
+        return [recipe for recipe in every if self.request.direction != "forward" or not recipe.for_backward]
+
+    def chosen(self, kinds: Collection[str] | None = None, quick: bool = False) -> list[Recipe]:
+        """All the sets of any kinds that are named. Otherwise, as many as the tensors' size allows."""
+        if kinds is not None:
+            return [recipe for recipe in self.recipes if recipe.kind in kinds][: 3 if quick else None]
+        essential = [recipe for recipe in self.recipes if recipe.rank <= (Rank.QUICK if quick else Rank.ALWAYS)]
+        if quick:
+            return essential
+        # Residuals stand for the work between inputs and results, such as attention's scores.
+        results = result_specs(replace(self.request, residuals=True)) if self.request.op.residuals else self.specs
+        elements = memory.elements(results.values()) + sum(prod(each.shape) for each in self._whole.all)
+        room = max(_BUDGET // max(elements, 1) - len(essential), 0)
+        return essential + [recipe for recipe in self.recipes if recipe.rank == Rank.SMALL][:room]
+
+    def made(self, recipe: Recipe) -> Trial | None:
+        """None if the reference does not say what these inputs should give."""
+        request, elementwise = self.request, self._family.elementwise
+        with np.errstate(all="ignore"):
+            inputs = self._arguments.made(recipe)
+            exact = {name: array.astype(np.float64) for name, array in inputs.items()}
+            try:
+                expected = self._family.expect(request, exact, self.specs)
+            except EmitError:
+                if recipe.kind in ("bad index", "infinite") and not elementwise:
+                    return None
+                raise
+        outputs = [expected[output.name].want for output in request.plan.outputs]
+        if recipe.kind == "bad index" and not any(np.isnan(each).any() for each in outputs):
+            return None
+        if recipe.kind == "infinite" and not elementwise and not all(np.isfinite(each).all() for each in outputs):
+            return None
+        if recipe.kind in ("infinite", "huge", "whole range") and not elementwise:
+            expected = {name: _where_finite(each) for name, each in expected.items()}
+        if elementwise:
+            shape = self._whole.all[0].shape
+            inputs = {name: np.resize(array, shape) for name, array in inputs.items()}
+            expected = {name: _repeated(each, shape) for name, each in expected.items()}
         # A backward that takes residuals is given the true ones, and so is judged alone.
-        saved = request.op.residuals if request.residuals else ()
-        inputs |= {name: stored_as(expected[name].want, specs[name].dtype) for name in saved}
-        yield Trial(kind, inputs, expected)
+        saved = [name for name in request.op.residuals if name in self.specs]
+        inputs |= {name: stored_as(expected[name].want, self.specs[name].dtype) for name in saved}
+        return Trial(recipe.kind, inputs, expected, recipe.detail, elementwise)
 
 
-def expect(request: Request, inputs: dict[str, Array], specs: dict[str, TensorSpec]) -> dict[str, Expected]:
-    with np.errstate(all="ignore"):
-        exact = {name: array.astype(np.float64) for name, array in inputs.items()}
-        if request.op.family == "activation":
-            x, dy, reference = exact["x"].ravel(), exact["dy"].ravel(), activation_reference(request)
-            expected = bounds.for_activation(reference, x, dy, request.dtype, specs, request.spelling.classic)
-        else:
-            with blamed_on(f"the reference of {request.op.name}"):
-                results = resolve(request.op.reference)(exact, {**request.options, "shape": request.shape})
-                flat = {name: _flat(scaled(results[name])) for name in specs}
-            expected = {name: bounds.for_scaled(flat[name], spec.dtype) for name, spec in specs.items()}
-    return {name: _shaped(expected[name], spec, request.op.name) for name, spec in specs.items()}
+def _arguments(request: Request, seed: int) -> Arguments:
+    found, arguments = domains(request), []
+    for spec in request.plan.inputs:
+        argument = Argument(spec.name, static_sizes(spec.shape), spec.dtype or request.dtype, found[spec.name])
+        is_statistic = argument.is_continuous and not spec.differentiable
+        arguments.append(replace(argument, role="statistic") if is_statistic else argument)
+    if "both" in request.directions:
+        both = emit_op(replace(request, composites=None, direction="both"))
+        for port in both.inputs[len(arguments) :]:
+            arguments.append(Argument(port.name, static_sizes(port.shape), port.dtype, role="cotangent"))
+    return Arguments(arguments, request.dtype, seed)
 
 
-def activation_reference(request: Request) -> Callable[[Array], list[Array]]:
-    """x to [f, f′] or [f, f′, f″], at the request's options."""
-
-    def evaluate(x: Array) -> list[Array]:
-        with blamed_on(f"the reference of {request.op.name}"):
-            results = resolve(request.op.reference)(x, **request.options)
-            if not isinstance(results, tuple | list) or len(results) not in (2, 3):
-                raise TypeError("it must return the value and the derivative, as a pair")
-            return [np.broadcast_to(each, x.shape) for each in results]
-
-    return evaluate
+def _where_finite(expected: Expected) -> Expected:
+    """The reference's own overflow, or its ∞ − ∞, is no promise."""
+    finite = np.isfinite(expected.want)
+    return expected if finite.all() else replace(expected, bound=np.where(finite, expected.bound, np.inf))
 
 
-def _flat(result: Scaled) -> Scaled:
-    return Scaled(np.ravel(result.value), result.scale)
+def _repeated(expected: Expected, shape: tuple[int, ...]) -> Expected:
+    def repeat(array: Array) -> Array:
+        return array.reshape(shape) if array.size == prod(shape) else np.resize(array, shape)
 
-
-def _shaped(expected: Expected, spec: TensorSpec, op: str) -> Expected:
-    if expected.want.size != known_elements(spec.shape):
-        raise EmitError(
-            f"the reference of {op} gives {expected.want.size} values for {spec.name}, "
-            f"which has shape {format_shape(spec.shape)}"
-        )
-    shape = static_sizes(spec.shape)
-    return replace(expected, want=expected.want.reshape(shape), bound=expected.bound.reshape(shape))
+    flushed = None if expected.flushed is None else repeat(expected.flushed)
+    return Expected(repeat(expected.want), repeat(expected.bound), expected.dtype, flushed)

@@ -1,119 +1,137 @@
-"""Seeded inputs for each family of ops: ordinary ones, and the kinds that break careless formulas."""
+"""Seeded inputs from each argument's domain, and recipes that change them into harder ones."""
 
-from collections.abc import Callable, Iterator
-from math import ceil, prod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from functools import cached_property
+from math import prod
 
 import numpy as np
 
 from emit.arrays.types import Array, stored_as
-from emit.ir.types import static_sizes
-from emit.layer.request import Request
-from emit.verify.bounds import limits
+from emit.ops.record import Domain
+from emit.verify.bounds import is_exact, limits, whole_range
 
-InputSet = tuple[str, dict[str, Array]]  # What kind it is, and the arrays as they are stored.
-
-_MOST_ROUNDS = 48
-_CORNERS = (3, 6)
-_POSITIVE = ("var", "running_var")
+Change = Callable[[Array], Array]
 
 
-def input_sets(request: Request, dy_shape: tuple[int, ...], seed: int) -> Iterator[InputSet]:
-    """For a static request. Each set holds dy and all the op's inputs."""
-    random = np.random.default_rng(seed)
-    shapes = {spec.name: static_sizes(spec.shape) for spec in request.plan.inputs} | {"dy": dy_shape}
-    dtypes = {spec.name: spec.dtype for spec in request.plan.inputs}
-    first = request.plan.inputs[0].name
+class Rank(IntEnum):
+    """When a set of inputs is run."""
 
-    def ordinary(name: str) -> Array:
-        if dtypes.get(name) == "i32":
-            return random.integers(shapes[first][-1], size=shapes[name])
-        values = random.standard_normal(shapes[name])
-        return np.asarray(np.exp(values) if name in _POSITIVE else values)
-
-    base = {name: ordinary(name) for name in shapes}
-    hard = {"activation": _hard_for_activations, "norm": _hard_for_norms, "layer": _hard_for_layers}
-    for kind, changes in hard[request.op.family](base, first, request.dtype, random):
-        arrays = base | changes
-        yield kind, {name: stored_as(arrays[name], dtypes.get(name) or request.dtype) for name in shapes}
+    QUICK = 0  # Even when there is time for only three.
+    ALWAYS = 1  # At any size.
+    SMALL = 2  # While the tensors are small enough for it to cost little.
 
 
-Changes = Iterator[tuple[str, dict[str, Array]]]
+@dataclass(frozen=True)
+class Recipe:
+    """One set of inputs, as changes to the ordinary ones."""
+
+    kind: str
+    changes: Mapping[str, Change] = field(default_factory=dict)
+    detail: str = ""
+    rank: Rank = Rank.SMALL
+    for_backward: bool = False
+
+    def mirrored(self) -> "Recipe":
+        """With the other sign at each place that it changes."""
+        changes = {name: _of_negated(change) for name, change in self.changes.items()}
+        return replace(self, changes=changes, detail=f"{self.detail} negated".strip(), rank=Rank.SMALL)
 
 
-def _hard_for_activations(base: dict[str, Array], first: str, dtype: str, random: np.random.Generator) -> Changes:
-    shape = base[first].shape
-    yield "ordinary", {first: 2 * base[first]}
-    if size := prod(shape):
-        # A small tensor takes several rounds, so that the range is covered at any shape.
-        rounds = min(ceil(4096 / size), _MOST_ROUNDS)
-        for values in hard_values(rounds * size, dtype, random).reshape(rounds, *shape):
-            yield "hard", {first: np.asarray(values)}
+def _of_negated(change: Change) -> Change:
+    return lambda values: change(-values)
 
 
-def special_values(dtype: str) -> Array:
-    """Zeros, infinities, NaN, the ends of the range, and each corner with its two neighbours."""
-    info = limits(dtype)
-    ends = [0, np.inf, float(info.max), float(info.smallest_normal), float(info.smallest_subnormal)]
-    corners = [corner * (1 + side * float(info.eps) / 1.5) for corner in _CORNERS for side in (0, -1, 1)]
-    positive = np.array([*ends, *corners, 1, 5, 10, 17, 1e4, 1e14])
-    return np.append(np.stack([positive, -positive], axis=1), np.nan)
+def times(factor: float) -> Change:
+    return lambda values: values * factor
 
 
-def hard_values(count: int, dtype: str, random: np.random.Generator) -> Array:
-    """The special values first; then, in even steps, the bend, the tails and every magnitude."""
-    info, special = limits(dtype), special_values(dtype)
-    each = max(count - len(special), 0) // 8 + 1
-    smallest, largest = np.log(float(info.smallest_normal)), np.log(float(info.max))
-
-    def steps(low: float, high: float) -> Array:
-        return low + (high - low) * (np.arange(each) + random.random(each)) / each
-
-    far = min(largest, np.log(1e7))
-    parts = [steps(0, 12), np.exp(steps(0, far)), np.exp(steps(0, largest)), np.exp(steps(smallest, 0))]
-    return np.concatenate([special, random.permutation(np.concatenate([parts, np.negative(parts)]).ravel())])[:count]
+def plus(offset: float) -> Change:
+    return lambda values: values + offset
 
 
-def _hard_for_norms(base: dict[str, Array], first: str, dtype: str, random: np.random.Generator) -> Changes:
-    x, dy = base[first], base["dy"]
-    huge = 1e3 if dtype == "f16" else 1e14
-    offset = {"f16": 500.0, "bf16": 64.0, "f32": 1e6, "f64": 1e14}[dtype]  # Leaves a few bits of spread.
-
-    def around(centre: float, spread: float) -> dict[str, Array]:
-        """x, and any statistics given with it, moved and stretched alike."""
-        rules: dict[str, Callable[[Array], Array]] = {
-            first: lambda values: centre + spread * values,
-            "mean": lambda values: centre + spread * values,
-            "var": lambda values: np.minimum(spread**2 * values, float(limits(dtype).max)),
-        }
-        return {name: rule(base[name]) for name, rule in rules.items() if name in base}
-
-    yield "ordinary", {}
-    # With one sign nothing cancels, so the sums are held to their own size.
-    yield "one-signed dy", {"dy": np.abs(dy) + np.abs(x).mean() * (x > 0) if x.size else dy}
-    yield "sparse dy", {"dy": np.where(random.random(dy.shape) < 4 / max(dy.size, 1), dy, 0)}
-    # Short random slices often have a mean as large as their spread, and a module may branch on that.
-    centred = x
-    for axis in (axis for axis in range(x.ndim) if x.shape[axis] > 1):
-        centred = centred - centred.mean(axis, keepdims=True)
-    yield "small mean", {first: centred + np.sign(centred) / 2 + 0.05}
-    yield "large mean", around(offset, 1)
-    yield "constant", around(1234.567, 0)
-    yield "huge", around(0, huge)
-    yield "huge mean", around(-10 * huge, huge * 1e-5)
-    yield "near eps", around(0, 3e-3)
-    yield "tiny", around(0, 1e-4 if dtype == "f16" else 1e-15)
-    # The first element of a slice is a tempting estimate of its mean.
-    edge = np.zeros(x.shape, dtype=bool)
-    for axis in range(x.ndim):
-        edge[(slice(None),) * axis + (slice(1),)] |= x.shape[axis] >= 8
-    corner = np.arange(x.size).reshape(x.shape) == 0
-    yield "outliers", {first: np.where(edge, 300 + x, x)}
-    yield "one outlier", {first: np.where(corner, 1e4, x)}
+def filled(value: float | Array) -> Change:
+    """With one value, or with an array repeated as far as it takes."""
+    return lambda values: np.resize(value, values.shape) if np.ndim(value) else np.full(values.shape, value)
 
 
-def _hard_for_layers(base: dict[str, Array], first: str, dtype: str, random: np.random.Generator) -> Changes:
-    x = base[first]
-    yield "ordinary", {}
-    yield "one-signed", {name: np.abs(values) for name, values in base.items()}
-    yield "large", {first: x * (100 if dtype == "f16" else 1e4)}
-    yield "large mean", {first: x + 200}
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    shape: tuple[int, ...]
+    dtype: str
+    domain: Domain = field(default_factory=Domain)
+    role: str = "input"  # "input", "statistic" for a float that has no gradient, or "cotangent".
+
+    @property
+    def is_continuous(self) -> bool:
+        return not is_exact(self.dtype) and self.domain.kind not in ("index", "mask")
+
+    @property
+    def ends(self) -> tuple[int, int]:
+        """The least and greatest whole number that it takes. References count in float64."""
+        low, high = whole_range(self.dtype) if is_exact(self.dtype) else (0, 2 ** (limits(self.dtype).nmant + 1))
+        if self.domain.kind == "index":
+            return 0, min(max(int(self.domain.size) - 1, 0), high)
+        low = {"any": low, "positive": 1}.get(self.domain.kind, 0)
+        return (0, 1) if self.domain.kind == "mask" else (max(low, -(2**53)), min(high, 2**53))
+
+    def ordinary(self, random: np.random.Generator) -> Array:
+        if self.is_continuous:
+            values = random.standard_normal(self.shape)
+            return np.asarray(values if self.domain.kind == "any" else np.exp(values))
+        low, high = self.ends
+        if self.domain.kind != "index":
+            low, high = max(low, -9), min(high, 9)
+        whole = random.integers(low, high, size=prod(self.shape), endpoint=True)
+        if whole.size > 2:
+            whole[random.choice(whole.size, 2, replace=False)] = low, high
+        return whole.reshape(self.shape)
+
+    def stored(self, values: Array) -> Array:
+        """In its element type, and in its domain whatever a recipe did to the sign and the size."""
+        if self.is_continuous and self.domain.kind != "any":
+            info = limits(self.dtype)
+            least = float(info.smallest_normal) if self.domain.kind == "positive" else 0
+            values = np.clip(np.abs(values), least, float(info.max))
+        return stored_as(values, self.dtype)
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """The inputs of an op, and the gradients that come into its backward."""
+
+    all: Sequence[Argument]
+    dtype: str
+    seed: int
+
+    def random(self, purpose: int) -> np.random.Generator:
+        """A stream for each purpose, so that a set of inputs is the same whichever others are run."""
+        return np.random.default_rng([self.seed, purpose])
+
+    @cached_property
+    def ordinary(self) -> dict[str, Array]:
+        random = self.random(0)
+        return {argument.name: argument.ordinary(random) for argument in self.all}
+
+    @cached_property
+    def _stored(self) -> dict[str, Array]:
+        return {argument.name: argument.stored(self.ordinary[argument.name]) for argument in self.all}
+
+    @cached_property
+    def floats(self) -> list[str]:
+        """The op's continuous inputs. The first is its data, and the rest are most often parameters."""
+        return [each.name for each in self.all if each.is_continuous and each.role != "cotangent"]
+
+    @cached_property
+    def cotangents(self) -> list[str]:
+        return [each.name for each in self.all if each.role == "cotangent"]
+
+    def flattened(self, most: int) -> "Arguments":
+        """As vectors of at most this length."""
+        return replace(self, all=[replace(each, shape=(min(prod(each.shape), most),)) for each in self.all])
+
+    def made(self, recipe: Recipe) -> dict[str, Array]:
+        changed = [each for each in self.all if each.name in recipe.changes]
+        return self._stored | {a.name: a.stored(recipe.changes[a.name](self.ordinary[a.name])) for a in changed}

@@ -1,13 +1,16 @@
-"""What `check` found."""
+"""What running a module on a back end found. `check`, `diff` and `conform` all report with these."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
+import numpy as np
 from tabulate import tabulate
 
 from emit.arrays.types import Array
+from emit.backends.protocol import BackendError
 from emit.verify import bounds
-from emit.verify.bounds import Expected
+from emit.verify.bounds import Expected, Trial
 
 _MOST_ROWS = 24
 
@@ -26,6 +29,7 @@ class Measurement:
     at: dict[str, float]  # The inputs at that index.
     got: float
     want: float
+    misses: int = 0  # Elements past their bound, over all the inputs tried.
 
     @property
     def passed(self) -> bool:
@@ -33,51 +37,167 @@ class Measurement:
 
 
 @dataclass(frozen=True)
+class KindResult:
+    """How a module did on one kind of input."""
+
+    kind: str
+    runs: int = 0  # Sets of inputs.
+    compared: int = 0  # Elements.
+    misses: int = 0
+    share: float = 0.0  # The most that any element used of its bound.
+    where: str = ""  # For an elementwise op, the values of x that missed.
+
+    @property
+    def passed(self) -> bool:
+        return not self.misses
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A back end gave no results to compare."""
+
+    outcome: str  # "refused", "crashed", "timed out", or "wrong" for results of the wrong shapes.
+    message: str
+    output: str = ""  # What it printed.
+    direction: str = ""
+    inputs: str = ""  # The kind.
+
+    @classmethod
+    def of(cls, error: BackendError, direction: str = "", kind: str = "") -> "Failure":
+        return cls(error.outcome, str(error), error.output, direction, kind)
+
+
+@dataclass(frozen=True)
 class CheckReport:
-    """True if every result is within its bound. `str` gives the table."""
+    """True if the module ran and every result is within its bound. `str` gives the tables."""
 
     subject: str
     results: tuple[Measurement, ...]
     notes: tuple[str, ...] = ()
+    kinds: tuple[KindResult, ...] = ()
+    failure: Failure | None = None
+
+    @property
+    def outcome(self) -> str:
+        """One of "pass", "wrong", "refused", "crashed" and "timed out"."""
+        if not all(result.passed for result in self.results):
+            return "wrong"
+        return self.failure.outcome if self.failure else "pass"
+
+    @property
+    def verdict(self) -> str:
+        return self.outcome
 
     @property
     def passed(self) -> bool:
-        return all(result.passed for result in self.results)
+        return self.outcome == "pass"
+
+    @property
+    def status(self) -> int:
+        """A command's exit status. A back end's failure is no verdict on the module."""
+        return {"pass": 0, "wrong": 1}.get(self.outcome, 2)
+
+    @property
+    def worst(self) -> Measurement | None:
+        return max(self.results, key=lambda result: result.share, default=None)
+
+    @property
+    def failing(self) -> Trial | None:
+        """The inputs of the worst miss, or of the back end's failure, with what they should have given."""
+        trial: Trial | None = vars(self).get("_failing")
+        return trial
+
+    def failing_on(self, trial: Trial | None) -> "CheckReport":
+        """Arrays are no field of a report, so that it stays small in print and in JSON."""
+        vars(self)["_failing"] = trial
+        return self
+
+    def noting(self, *notes: str) -> "CheckReport":
+        return replace(self, notes=(*self.notes, *notes)).failing_on(self.failing)
 
     def __bool__(self) -> bool:
         return self.passed
 
-    def __str__(self) -> str:
-        shown = list(self.results)
+    def details(self) -> list[str]:
+        """The lines between the tables and the verdict."""
         lines = list(self.notes)
-        if len(shown) > _MOST_ROWS:
-            shown = sorted(shown, key=lambda result: -result.share)[: _MOST_ROWS // 2]
-            lines.append(f"These are the worst {len(shown)} of {len(self.results)} results; --json has them all.")
-        rows = [
-            (
-                r.direction,
-                r.result,
-                f"{r.error:.2e}",
-                f"{r.bound:.2e}",
-                r.inputs,
-                "pass" if r.passed else "FAIL",
-            )
-            for r in shown
-        ]
-        headers = ("direction", "result", "worst error", "bound", "on inputs", "verdict")
-        for r in shown:
+        if len(self.results) > _MOST_ROWS:
+            shown = len(self._shown())
+            lines.append(f"These are the worst {shown} of {len(self.results)} results; --json has them all.")
+        for r in self._shown():
             if not r.passed:
                 at = "".join(f"{name} = {value!r}, " for name, value in r.at.items())
                 lines.append(f"{r.direction} {r.result} at index {list(r.index)}: {at}got {r.got!r}, want {r.want!r}")
-        table = tabulate(rows, headers, disable_numparse=True)
-        return "\n".join([self.subject, table, *lines, "PASS" if self.passed else "FAIL"])
+        if wrong := [kind for kind in self.kinds if not kind.passed]:
+            lines += [_extent(wrong, self.kinds)] if len(self.kinds) > 1 else []
+        if failure := self.failure:
+            place = ", ".join(filter(None, (failure.direction, failure.inputs and f"on {failure.inputs} inputs")))
+            lines.append(failure.message + (f" ({place})" if place else ""))
+            if failure.output.strip() not in failure.message:
+                lines.append(failure.output.rstrip())
+        return lines
+
+    def _shown(self) -> list[Measurement]:
+        if len(self.results) <= _MOST_ROWS:
+            return list(self.results)
+        return sorted(self.results, key=lambda result: -result.share)[: _MOST_ROWS // 2]
+
+    def __str__(self) -> str:
+        results = [
+            (r.direction, r.result, f"{r.error:.2e}", f"{r.bound:.2e}", r.inputs, _word(r.passed))
+            for r in self._shown()
+        ]
+        kinds = [
+            (k.kind, k.runs, f"{k.misses:,} of {k.compared:,}", f"{k.share:.3g}", _word(k.passed), k.where)
+            for k in self.kinds
+        ]
+        tables: list[tuple[list[Any], tuple[str, ...]]] = [
+            (results, ("direction", "result", "worst error", "bound", "on inputs", "verdict")),
+            (kinds, ("kind of input", "sets", "misses", "share of bound", "verdict", "")),
+        ]
+        shown = "\n\n".join(tabulate(rows, headers, disable_numparse=True) for rows, headers in tables if rows)
+        last = {"pass": "PASS", "wrong": "FAIL"}.get(self.outcome, f"NO VERDICT: {self.outcome}")
+        return "\n".join(filter(None, [self.subject, shown, *self.details(), last]))
+
+
+def _word(passed: bool) -> str:
+    return "pass" if passed else "FAIL"
+
+
+def _extent(wrong: list[KindResult], kinds: tuple[KindResult, ...]) -> str:
+    if len(wrong) == len(kinds):
+        return "Wrong on every kind of input."
+    if len(wrong) == 1 and wrong[0].where:
+        return f"Wrong only at {wrong[0].where} ({wrong[0].kind} inputs)."
+    only = "" if any(kind.kind == "ordinary" for kind in wrong) else "only "
+    return f"Wrong {only}on these kinds of input: {', '.join(kind.kind for kind in wrong)}."
 
 
 class Tally:
-    """Keeps the worst measurement of each result."""
+    """Keeps the worst measurement of each result, and counts the misses of each kind of input."""
 
-    def __init__(self) -> None:
+    def __init__(self, slack: float = 1) -> None:
+        self.failure: Failure | None = None
+        self._slack = slack
         self._worst: dict[tuple[str, str], Measurement] = {}
+        self._kinds: dict[str, KindResult] = {}
+        self._missed_at: dict[str, Array] = {}  # By kind, the least and greatest x.
+        self._failing: Trial | None = None
+
+    def judge(self, trial: Trial, results: Mapping[str, Mapping[str, Array]]) -> None:
+        """Take in what each direction gave for one set of inputs."""
+        before = max([1, *(result.share for result in self._worst.values())])
+        known = self._kinds.get(trial.kind, KindResult(trial.kind))
+        self._kinds[trial.kind] = replace(known, runs=known.runs + 1)
+        for direction, arrays in results.items():
+            for name, got in arrays.items():
+                expected = trial.expected[name]
+                self.add(direction, name, got, expected, trial.kind, trial.inputs, trial.detail, trial.elementwise)
+                if self._worst[direction, name].share > before:
+                    self._failing = trial
+
+    def fail(self, failure: Failure, trial: Trial | None = None) -> None:
+        self.failure, self._failing = failure, self._failing or trial
 
     def add(
         self,
@@ -86,24 +206,60 @@ class Tally:
         got: Array,
         expected: Expected,
         kind: str,
-        inputs: Mapping[str, Array],
-    ) -> None:
-        if got.shape != expected.want.shape:  # Only a dynamic module can get here.
-            kind = f"{kind}: the shape is {list(got.shape)}, not {list(expected.want.shape)}"
-            nan = float("nan")
-            self._worst[direction, name] = Measurement(direction, name, nan, 0, float("inf"), kind, (), {}, nan, nan)
-            return
-        share, error, bound, index = bounds.worst(got, expected)
+        inputs: Mapping[str, Array] | None = None,
+        detail: str = "",
+        elementwise: bool = False,
+    ) -> int:
+        """Compare one result, and return how many of its elements miss."""
+        label, inputs = f"{kind}, {detail}" if detail else kind, inputs or {}
         known = self._worst.get((direction, name))
-        if known is None or share > known.share:
-            own = name.removeprefix("d").removeprefix("grad.")
-            at = {
-                source: float(array[index])
-                for source, array in inputs.items()
-                if source in ("x", "dy", own) and array.shape == got.shape and got.size
-            }
-            pair = (float(got[index]), float(expected.want[index])) if got.size else (0.0, 0.0)
-            self._worst[direction, name] = Measurement(direction, name, error, bound, share, kind, index, at, *pair)
+        if got.shape != expected.want.shape:  # Only a dynamic module can get here.
+            label, nan = f"{label}: the shape is {list(got.shape)}, not {list(expected.want.shape)}", float("nan")
+            found = Measurement(direction, name, nan, 0, float("inf"), label, (), {}, nan, nan)
+            misses = judged = max(expected.want.size, 1)
+        else:
+            share, error, bound, index, judged, missed = bounds.worst(got, expected.widened(self._slack))
+            misses = missed.size
+            if known and share <= known.share:
+                found = replace(known, share=share)
+            else:
+                pair = (float(got[index]), float(expected.want[index])) if got.size else (0.0, 0.0)
+                at = _inputs_at(name, got, index, inputs, direction != "forward")
+                found = Measurement(direction, name, error, bound, share, label, index, at, *pair)
+            if misses and elementwise:
+                x = next(iter(inputs.values())).ravel()[missed].astype(np.float64)
+                seen = np.append(self._missed_at.get(kind, []), x)
+                self._missed_at[kind] = np.array([seen.min(), seen.max()])
+        best = found if known is None or found.share > known.share else known
+        self._worst[direction, name] = replace(best, misses=misses + (known.misses if known else 0))
+        k = self._kinds.get(kind, KindResult(kind, runs=1))
+        self._kinds[kind] = KindResult(kind, k.runs, k.compared + judged, k.misses + misses, max(k.share, found.share))
+        return misses
 
     def results(self) -> tuple[Measurement, ...]:
         return tuple(self._worst.values())
+
+    def kinds(self) -> tuple[KindResult, ...]:
+        where = {kind: span_of(*ends) for kind, ends in self._missed_at.items()}
+        return tuple(replace(each, where=where.get(kind, "")) for kind, each in self._kinds.items())
+
+    def report(self, subject: str, notes: Iterable[str] = ()) -> CheckReport:
+        return CheckReport(subject, self.results(), tuple(notes), self.kinds(), self.failure).failing_on(self._failing)
+
+
+def _inputs_at(
+    name: str, got: Array, index: tuple[int, ...], inputs: Mapping[str, Array], takes_dy: bool
+) -> dict[str, float]:
+    sources = ("x", *(["dy"] if takes_dy else []), name.removeprefix("d").removeprefix("grad."))
+    return {
+        source: float(array[index])
+        for source, array in inputs.items()
+        if source in sources and array.shape == got.shape and got.size
+    }
+
+
+def span_of(low: Any, high: Any) -> str:
+    """Values of x, in words."""
+    if low == high or np.isnan(low):
+        return f"x = {low:.9g}"
+    return "x = ±inf" if np.isinf(low) and np.isinf(high) else f"x from {low:.9g} to {high:.9g}"

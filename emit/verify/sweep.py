@@ -12,20 +12,23 @@ from tqdm import tqdm
 
 from emit.arrays.types import Array, numpy_type, stored_as
 from emit.backends.executable import Executable
+from emit.backends.runner import BackendChoice, choose
 from emit.errors import EmitError
 from emit.files import PathLike
 from emit.ir.types import NARROW_TYPES
 from emit.layer.emitter import emit_op
-from emit.layer.request import DIRECTIONS, make_request
+from emit.layer.keywords import yield_to_op
 from emit.mlir.program import matching, read_file, read_program
 from emit.ops import registry
 from emit.text.module import Module
 from emit.verify import bounds
-from emit.verify.expectations import activation_reference
-from emit.verify.inputs import hard_values
+from emit.verify.activation_inputs import hard_values
+from emit.verify.bounds import CHUNK as CHUNK
+from emit.verify.check import request_for
+from emit.verify.families import FAMILIES, activation_reference
 from emit.verify.plot import Profiles, check_destination, draw
+from emit.verify.ranges import MissedRange, Ranges
 
-CHUNK = 2**16  # Small enough that the reference's temporaries stay in cache.
 _SAMPLE_CHUNKS = 32
 # The profile has this many bins per power of two, over |x| from 2^-128 to 2^128.
 _BINS_PER_OCTAVE, _PROFILE_RANGE = 16, 128
@@ -45,6 +48,7 @@ class SweepResult:
     error: float = 0.0
     share: float = -1.0
     failures: int = 0
+    ranges: tuple[MissedRange, ...] = ()  # Where the failures are, in order of x.
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,16 @@ class SweepReport:
         headers = ("result", "worst error", "at x", "got", "want", "share of bound", "outside it")
         extent = f"all {self.inputs:,} inputs" if self.exhaustive else f"a sample of {self.inputs:,} inputs"
         table = tabulate(rows, headers, disable_numparse=True)
-        return "\n".join([f"{self.subject}: {extent}", table, "PASS" if self.passed else "FAIL"])
+        return "\n".join([f"{self.subject}: {extent}", table, *self._misses(), "PASS" if self.passed else "FAIL"])
+
+    def _misses(self) -> list[str]:
+        rows = [
+            (r.result, str(span), f"{span.misses:,} of {span.tried:,}", f"{span.share:.3g}")
+            for r in self.results
+            for span in r.ranges
+        ]
+        headers = ("result", "outside the bound at", "misses", "share of bound")
+        return ["", tabulate(rows, headers, disable_numparse=True)] if rows else []
 
 
 def sweep(
@@ -90,31 +103,34 @@ def sweep(
     exhaustive: bool = False,
     file: PathLike | Module | None = None,
     plot: PathLike | None = None,
-    backend: str = "pjrt",
+    backend: BackendChoice = "pjrt",
     device: str = "cpu",
+    backend_command: str | None = None,
+    timeout: float | None = None,
     progress: bool = False,
     **options: Any,
 ) -> SweepReport:
     """Measure an activation's forward and backward. With `file`, that module is swept in place of ours."""
     record = registry.find(op)
-    if record.family != "activation":
+    backend_command, timeout = yield_to_op(op, options, backend_command=backend_command, timeout=timeout)
+    if not FAMILIES[record.family].elementwise:
         raise EmitError(f"sweep takes an activation, and {record.name} has more than one input; use check")
     if options.get("residuals") or options.get("shape"):
         raise EmitError("sweep takes no shape and no residuals; leave them out, or use check")
     if plot is not None:
         check_destination(Path(plot))
     theirs = None if file is None else read_file(file)
-    shape = theirs.inputs[0].shape if theirs and theirs.inputs else (CHUNK,)
-    dtype = dtype or (theirs.inputs[0].dtype if theirs and theirs.inputs else None)
-    request = make_request(op, shape, dtype=dtype, direction=direction, **options)
-    if 0 in shape:
+    shape = None if theirs and theirs.inputs else (CHUNK,)
+    request = request_for(op, shape, theirs, dtype=dtype, direction=direction, **options)
+    if 0 in request.shape:
         raise EmitError("the module takes an empty tensor; sweep a module with at least one element")
-    directions = (request.direction,) if direction else DIRECTIONS if theirs else ("forward", "backward")
+    directions = (request.direction,) if direction else request.directions[: None if theirs else 2]
     ours = {each: emit_op(request.going(each)) for each in directions}
     programs = matching(theirs, ours).values() if theirs else map(read_program, ours.values())
-    executables = [Executable(program, backend, device) for program in programs]
+    runner = choose(backend, device, backend_command, timeout)
+    executables = [Executable(program, runner) for program in programs]
     source = theirs.label if theirs else f"{request.spelling.name} spelling"
-    label = f"{record.name} {request.dtype}, {source}, on {backend}"
+    label = f"{record.name} {request.dtype}, {source}, on {runner.name}"
     subject, reference = _subject(executables), activation_reference(request)
     report, profiles = measure(label, subject, reference, request.dtype, exhaustive, plot is not None, progress)
     if plot is not None:
@@ -156,11 +172,13 @@ def measure(
     count, chunks = _inputs(dtype, exhaustive)
     found: dict[str, SweepResult] = {}
     profiles: dict[str, Array] = {}
+    ranges = Ranges(dtype)
     with np.errstate(all="ignore"), tqdm(total=count, unit_scale=True, disable=not progress, delay=1) as bar:
         for stored in chunks:
             x = stored.astype(np.float64)
             results = subject(stored)
             expected = bounds.for_activation(reference, x, 1.0, dtype, results)
+            ranges.tried(stored)
             for name, got in results.items():
                 error = bounds.errors(got, expected[name])
                 shares = bounds.shares(error, expected[name])
@@ -169,12 +187,15 @@ def measure(
                     want = float(expected[name].want[i])
                     known = replace(known, x=float(x[i]), got=float(got[i]), want=want)
                     known = replace(known, error=float(error[i]), share=float(shares[i]))
-                found[name] = replace(known, failures=known.failures + int(np.count_nonzero(shares > 1)))
+                missed = np.flatnonzero(shares > 1)
+                found[name] = replace(known, failures=known.failures + missed.size)
+                ranges.missed(name, stored[missed], shares[missed])
                 if profile:
                     np.maximum.at(profiles.setdefault(name, np.full(len(_BIN_CENTRES), -1.0)), _bins(x), shares)
             bar.update(x.size)
     curves = {name: (_BIN_CENTRES[worst >= 0], worst[worst >= 0]) for name, worst in profiles.items()}
-    return SweepReport(label, count, exhaustive, tuple(found.values())), curves
+    grouped = tuple(replace(result, ranges=ranges.of(name)) for name, result in found.items())
+    return SweepReport(label, count, exhaustive, grouped), curves
 
 
 def _inputs(dtype: str, exhaustive: bool) -> tuple[int, Iterable[Array]]:
@@ -189,7 +210,8 @@ def _inputs(dtype: str, exhaustive: bool) -> tuple[int, Iterable[Array]]:
         half = _SAMPLE_CHUNKS * CHUNK
         stride = bits.type(patterns // half - 1)  # Odd, so that the low bits vary too.
         yield from (np.arange(half, dtype=bits) * stride).view(type).reshape(-1, CHUNK)
-        yield from stored_as(hard_values(half, dtype, np.random.default_rng(0)), dtype).reshape(-1, CHUNK)
+        hard = np.append([np.inf, -np.inf, np.nan], hard_values(half - 3, dtype, np.random.default_rng(0)))
+        yield from stored_as(hard, dtype).reshape(-1, CHUNK)
 
     return 2 * _SAMPLE_CHUNKS * CHUNK, sample()
 

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 import emit
 from emit.cli.backend_flags import BACKEND_KEYWORDS, add_backend_flags, ask_for_host_devices
-from emit.cli.output import verdict
+from emit.cli.output import show
 from emit.cli.parser import Parser, keywords
 from emit.errors import EmitError
 from emit.models.config import PRESETS
@@ -16,7 +16,11 @@ SUMMARY = "run an op or model, and diff it against NumPy"
 
 def add_arguments(parser: Parser) -> None:
     parser.add_argument("subject", metavar="OP", help="an op, or anything that the model command takes")
-    parser.add_argument("--file", help="someone else's module of the same signature, in place of ours")
+    parser.add_argument(
+        "--file", help="someone else's module of the same signature, in place of ours; it gives the shape and dtype"
+    )
+    parser.add_argument("--kinds", metavar="KIND,...", help="only these kinds of input, as the report names them")
+    parser.add_argument("--slack", metavar="X", help="multiply the bounds by this")
     add_backend_flags(parser)
     parser.add_seed()
     parser.add_json()
@@ -25,11 +29,14 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Namespace) -> int:
-    options = keywords(args, "file", "seed", *BACKEND_KEYWORDS)
+    options = keywords(args, "file", "kinds", "slack", "seed", *BACKEND_KEYWORDS)
     if _is_model(args.subject):
         ask_for_host_devices(options.get("data_parallel"))
-        return verdict(emit.check_model(args.subject, **options), args.json)
-    return verdict(emit.check(args.subject, options.pop("shape", None), **options), args.json)
+        report = emit.check_model(args.subject, **options)
+    else:
+        report = emit.check(args.subject, options.pop("shape", None), **options)
+    show(report, args.json)
+    return report.status
 
 
 def _is_model(subject: str) -> bool:

@@ -1,0 +1,73 @@
+"""Runs modules on sets of inputs, and judges their results. Ops and models share this."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+
+from emit import parsers
+from emit.backends.executable import Executable
+from emit.backends.protocol import BackendError
+from emit.backends.runner import Runner, choose
+from emit.errors import EmitError, unknown
+from emit.mlir.program import Program
+from emit.verify.bounds import Trial
+from emit.verify.report import CheckReport, Failure, Tally
+
+Kinds = str | Iterable[str]
+
+
+def judge(programs: Mapping[str, Program], trials: Iterable[Trial], runner: Runner, slack: float = 1) -> Tally:
+    """`programs` are by direction or step. It stops at a back end's first failure, and keeps that in the tally."""
+    tally = Tally(slack)
+    executables = {direction: Executable(program, runner) for direction, program in programs.items()}
+    for trial in trials:
+        results = {}
+        for direction, executable in executables.items():
+            try:
+                results[direction] = executable(trial.inputs)
+            except BackendError as error:
+                if results:
+                    tally.judge(trial, results)
+                tally.fail(Failure.of(error, direction, trial.kind), trial)
+                return tally
+        tally.judge(trial, results)
+    return tally
+
+
+def concluded(check: Callable[[Runner], CheckReport], runner: Runner) -> CheckReport:
+    """For the public functions: a module that is refused raises, and one that misses gets a second opinion."""
+    report = check(runner)
+    if report.failure and report.outcome == "refused":
+        raise BackendError(report.failure.message, report.failure.outcome, report.failure.output)
+    if not all(result.passed for result in report.results) and not runner.is_default and check(choose()):
+        place = f"{runner.name} on {runner.device}"
+        return report.noting(f"The same text meets the bounds on PJRT's CPU client: {place} is less accurate.")
+    return report
+
+
+def read_slack(slack: object) -> float:
+    factor = 1.0 if slack is None else parsers.named("slack", parsers.real, slack)
+    if factor <= 0:
+        raise EmitError(f"slack multiplies the bounds, so it must be above 0, and is {factor:g}")
+    return factor
+
+
+def slack_notes(slack: float) -> list[str]:
+    return [] if slack == 1 else [f"The bounds are multiplied by {slack:g}."]
+
+
+def read_kinds(kinds: Kinds | None, known: Collection[str]) -> list[str] | None:
+    """Names or a list with commas, in any case, where a space, a hyphen and an underscore are all the same."""
+    if kinds is None:
+        return None
+    names = kinds.split(",") if isinstance(kinds, str) else list(kinds) if isinstance(kinds, Iterable) else [kinds]
+    by_key = {_key(kind): kind for kind in known}
+    names = [name for name in map(str, names) if name.strip()]
+    if not names:
+        raise EmitError(f"kinds is empty; choose from {', '.join(by_key.values())}")
+    for name in names:
+        if _key(name) not in by_key:
+            raise unknown("kind of input", name.strip(), by_key.values())
+    return [by_key[_key(name)] for name in names]
+
+
+def _key(kind: str) -> str:
+    return " ".join(kind.lower().replace("-", " ").replace("_", " ").split())

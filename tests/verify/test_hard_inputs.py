@@ -1,0 +1,111 @@
+"""Modules that are wrong only for rare inputs must fail, on the kind of input that is meant for them."""
+
+import numpy as np
+import pytest
+
+import emit
+from emit.layer.request import make_request
+from emit.ops.registry import BUILT_IN
+from emit.verify.expectations import Trials, trials
+from emit.verify.report import Tally
+
+
+def wrong_kinds(request, reads):
+    """Judges a stand-in that computes the op exactly, but of inputs that `reads` has spoiled."""
+    every, tally = Trials(request, seed=0), Tally()
+    for recipe in every.chosen():
+        if trial := every.made(recipe):
+            spoiled = {name: lambda v, x=x: x.reshape(v.shape) for name, x in reads(trial.inputs).items()}
+            given = every.made(type(recipe)("ordinary", {**recipe.changes, **spoiled}))
+            tally.judge(trial, {"both": {name: each.want for name, each in given.expected.items()}})
+    return {kind.kind for kind in tally.kinds() if not kind.passed}
+
+
+def at_one_place(spoil):
+    def change(values):
+        changed = values.copy()
+        changed.flat[values.size // 2] = spoil(values.flat[values.size // 2])
+        return changed
+
+    return change
+
+
+SPOILERS = {
+    "clipped above": lambda v: np.minimum(v, 1e6),
+    "clipped below": lambda v: np.maximum(v, -1e6),
+    "small ones flushed": lambda v: np.where(np.abs(v) < 1e-11, 0, v),
+    "never negative at one place": at_one_place(np.abs),
+    "never positive at one place": at_one_place(lambda v: -np.abs(v)),
+}
+INPUTS = [
+    *(("relu", name) for name in ("x", "dy")),
+    *(("layer_norm", name) for name in ("x", "gamma", "beta", "dy")),
+    *(("dense", name) for name in ("x", "weight", "bias", "dy")),
+    *(("attention", name) for name in ("q", "k", "v", "dy")),
+    ("softmax_cross_entropy", "dy"),
+]
+
+
+@pytest.mark.parametrize(("op", "name"), INPUTS)
+def test_every_input_is_large_and_tiny_and_of_both_signs_at_each_place(op, name):
+    request = make_request(op, (8, 8) if op == "relu" else (2, 3, 4), direction="both")
+    for fault, spoil in SPOILERS.items():
+        if (op, name, fault) != ("relu", "x", "clipped below"):  # That one changes nothing.
+            assert wrong_kinds(request, lambda inputs, spoil=spoil: {name: spoil(inputs[name])}), fault
+    assert not wrong_kinds(request, lambda inputs: {name: inputs[name]})
+
+
+def test_large_tensors_keep_both_signs_at_each_place_and_large_gradients():
+    request = make_request("relu", (700, 700), direction="both")
+    chosen = [trial.inputs for trial in trials(request, 0)]
+    assert len(chosen) < 12
+    assert np.any([inputs["x"] < 0 for inputs in chosen], 0).all()
+    assert np.any([inputs["x"] > 0 for inputs in chosen], 0).all()
+    assert max(np.abs(inputs["dy"]).min() for inputs in chosen) > 1e13
+
+
+def test_few_labels_are_each_tried_at_each_place_and_many_are_each_tried_somewhere():
+    def labels(shape):
+        every = trials(make_request("softmax_cross_entropy", shape), 0, kinds=["ordinary", "indices"])
+        return np.array([trial.inputs["labels"] for trial in every])
+
+    assert all(set(place) == set(range(8)) for place in labels((4, 8)).T)
+    assert set(labels((4, 200)).ravel()) == set(range(200))
+    request = make_request("softmax_cross_entropy", (2, 2**19))
+    ends = [
+        recipe.changes["labels"](np.zeros(2))[0] for recipe in Trials(request, 0).chosen() if recipe.kind == "indices"
+    ]
+    assert ends == [0, 2**19 - 1]
+
+
+@pytest.mark.parametrize("dtype", ["f32", "f64", "f16"])
+def test_a_softmax_that_never_shifts_up_fails_far_below_zero(dtype):
+    def floored(text, arrays):
+        x = arrays[0].astype("f8" if dtype == "f64" else "f4")
+        with np.errstate(all="ignore"):
+            e = np.exp(x - np.maximum(x.max(-1, keepdims=True), 0))
+            return [(e / e.sum(-1, keepdims=True)).astype(arrays[0].dtype)]
+
+    report = emit.check("softmax", "4x64", dtype=dtype, direction="forward", backend=floored)
+    verdicts = {kind.kind: kind.passed for kind in report.kinds}
+    assert (verdicts["ordinary"], verdicts["far below zero"]) == (True, False)
+
+
+@pytest.mark.parametrize("eps", [1e-12, 1e-5, 0.5])
+def test_each_eps_meets_a_variance_of_its_own_size(eps):
+    (trial,) = trials(make_request("layer_norm", (4, 64), eps=eps), 0, kinds=["near eps"])
+    assert 0.5 < trial.inputs["x"].var() / eps < 2
+
+
+def test_a_set_of_inputs_is_the_same_whichever_others_are_run():
+    request = make_request("layer_norm", (4, 8), direction="both")
+    alone = next(trials(request, 3, kinds=["sparse dy"]))
+    among = next(trial for trial in trials(request, 3) if trial.kind == "sparse dy")
+    assert all(np.array_equal(alone.inputs[name], among.inputs[name]) for name in alone.inputs)
+
+
+@pytest.mark.parametrize("op", BUILT_IN, ids=lambda op: op.name)
+def test_quick_gives_at_most_three_sets_and_ordinary_first(op):
+    kinds = [trial.kind for trial in trials(make_request(op.name, **op.samples[0]), 0, quick=True)]
+    assert kinds[0] == "ordinary"
+    assert len(set(kinds)) == len(kinds) <= 3
