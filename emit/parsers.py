@@ -3,7 +3,8 @@
 import math
 import operator
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from contextlib import suppress
 from typing import Any
 
 from emit.errors import EmitError, unknown
@@ -28,7 +29,7 @@ def dtype(value: object) -> str:
     name = str(getattr(value, "__name__", value)).strip().lower()
     name = _NUMPY_NAMES.get(name, name)
     if name not in FLOAT_TYPES:
-        raise EmitError(f"unknown dtype {value!r}; choose from {', '.join(FLOAT_TYPES)}")
+        raise EmitError(f"unknown dtype {_shown(value)}; choose from {', '.join(FLOAT_TYPES)}")
     return name
 
 
@@ -46,9 +47,9 @@ def shape_and_dtype(value: object) -> tuple[Shape, str | None]:
         separator = _COMMAS if "," in text else _TIMES
         sizes: Sequence[object] = separator.split(text.removesuffix(",").strip()) if text else []
         if "," not in text and "x" not in text and len(sizes) > 1 and any("X" in str(size) for size in sizes):
-            raise EmitError(f"bad shape {value!r}: an X may be a separator or part of a name; use commas")
+            raise EmitError(f"bad shape {_shown(value)}: an X may be a separator or part of a name; use commas")
     else:
-        sizes = list(value) if isinstance(value, Iterable) else [value]
+        sizes = _listed(value)
     if len(sizes) > MAX_RANK:
         raise EmitError(f"the shape has rank {len(sizes)}, and the limit is {MAX_RANK}")
     shape = tuple(_size(size, axis, value) for axis, size in enumerate(sizes))
@@ -62,24 +63,55 @@ def check_elements(shape: Shape, what: str) -> None:
 
 
 def _size(size: object, axis: int, whole: object) -> Size:
-    if size is None or size == "?":
+    if size is None or (isinstance(size, str) and size == "?"):
         return anonymous_size(axis)
     if isinstance(size, str) and _SIZE_NAME.fullmatch(size):
         return size
-    try:
-        return whole_number(size)
-    except EmitError:
-        raise EmitError(f"bad shape {whole!r}: {size!r} is not a size; {_SHAPE_HELP}") from None
+    with suppress(EmitError):
+        if (number := _any_integer(size)) >= 0:
+            return number
+    raise EmitError(f"bad shape {_shown(whole)}: {_shown(size)} is not a size; {_SHAPE_HELP}")
 
 
-def integer(value: Any) -> int:
-    if isinstance(value, str) and re.fullmatch(r"\s*[-+]?[0-9]{1,30}\s*", value):
+def integer(value: object) -> int:
+    """Within a limit under which sums of a few still fit an i64."""
+    if abs(number := _any_integer(value)) > MAX_ELEMENTS:
+        raise EmitError(f"{_shown(value)} is over the limit of 2^56")
+    return number
+
+
+def seed(value: object) -> int:
+    """Of any size, since it never goes into a module."""
+    if (number := _any_integer(value)) < 0:
+        raise EmitError(f"{_shown(number)} is too small; the least is 0")
+    return number
+
+
+def _any_integer(value: Any) -> int:
+    if isinstance(value, str) and re.fullmatch(r"\s*[-+]?[0-9]{1,1000}\s*", value):
         return int(value)
     if isinstance(value, float) and value.is_integer():  # Some JSON writers turn 224 into 224.0.
         return int(value)
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
-        raise EmitError(f"{value!r} is not a whole number")
-    return operator.index(value)
+    if not isinstance(value, bool):
+        with suppress(TypeError):
+            return operator.index(value)
+    raise EmitError(f"{_shown(value)} is not a whole number")
+
+
+def _shown(value: object) -> str:
+    """Short enough for one line."""
+    try:
+        text = " ".join(map(str.strip, repr(value).splitlines()))
+    except ValueError:  # Python refuses to print an integer of thousands of digits.
+        return "that number"
+    return text if len(text) <= 120 else f"{text[:120]}..."
+
+
+def _listed(value: Any) -> list[object]:
+    """The items of a sequence, or else the one value. What has no order, or is bytes, is no list of numbers."""
+    if isinstance(value, Iterable) and not isinstance(value, Mapping | Set | bytes) and getattr(value, "ndim", 1):
+        return list(value)
+    return [value]
 
 
 def whole_number(value: object, least: int = 0) -> int:
@@ -96,7 +128,7 @@ def positive_integer(value: object) -> int:
 def integers(value: object) -> tuple[int, ...]:
     if isinstance(value, str):
         value = re.split(r"\s*[,xX]\s*|\s+", value.strip().strip("[]()").strip().removesuffix(","))
-    return tuple(map(integer, value)) if isinstance(value, Iterable) else (integer(value),)
+    return tuple(map(integer, _listed(value)))
 
 
 def pair(least: int) -> Callable[[object], tuple[int, int]]:
@@ -105,7 +137,7 @@ def pair(least: int) -> Callable[[object], tuple[int, int]]:
     def parse(value: object) -> tuple[int, int]:
         numbers = [whole_number(number, least) for number in integers(value)]
         if len(numbers) not in (1, 2):
-            raise EmitError(f"{value!r} is not one number or two, such as 3 or 3x5")
+            raise EmitError(f"{_shown(value)} is not one number or two, such as 3 or 3x5")
         return numbers[0], numbers[-1]
 
     return parse
@@ -117,7 +149,7 @@ def real(value: Any) -> float:
     except (TypeError, ValueError, OverflowError):
         number = math.nan
     if not math.isfinite(number):
-        raise EmitError(f"{value!r} is not a finite number")
+        raise EmitError(f"{_shown(value)} is not a finite number")
     return number
 
 
@@ -130,7 +162,7 @@ def fraction(value: object) -> float:
 
 def flag(value: object) -> bool:
     if not isinstance(value, bool):
-        raise EmitError(f"{value!r} is not true or false")
+        raise EmitError(f"{_shown(value)} is not true or false")
     return value
 
 
@@ -146,7 +178,7 @@ def one_of(kind: str, choices: Sequence[str]) -> Callable[[object], str]:
 
 def symbol(value: object) -> str:
     if not isinstance(value, str) or not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.]*", value):
-        raise EmitError(f"{value!r} is not a name; use letters, digits, _ and ., and no digit first")
+        raise EmitError(f"{_shown(value)} is not a name; use letters, digits, _ and ., and no digit first")
     return value
 
 

@@ -42,6 +42,9 @@ def test_gen_replaces_a_file_only_when_it_differs(cli, tmp_path):
         ("gen gelu --shape -4x2", "bad shape"),
         ("gen layer_norm --shape 4 --eps -1e-5", "positive"),
         ("gen gelu --shape 4 --plugin nowhere.py", "nowhere.py"),
+        ("gen conv2d --shape 1x1x4x4 --stride 99999999999999999999999", "stride: '99999999999999999999999' is over"),
+        ("gen conv2d --shape 1x1x4x4 --padding 1,9223372036854775807", "padding"),
+        ("gen softmax --shape 0x99999999999999999999999", "limit"),
         ("generate gelu", "unknown command"),
     ],
 )
