@@ -48,6 +48,10 @@ def test_manifests_as_people_save_them(content, tmp_path):
             for name in ("../x", "/x", "a/../../x", "a\\x", "C:x")
         ),
         (ENTRY.replace('"ln"', '"ln.mlir/x"'), ["makes a file"]),
+        (ENTRY.replace('"ln"', '"b"') + "portable = 1.0", ["portable", "in quotes"]),
+        (ENTRY.replace('"ln"', '"b"') + "portable = '9.9.9'", ["entry 2", "'current'"]),
+        ('[[module]]\nname = "b"\nmodel = "a\\u0000b.json"', ["entry 2", "NUL"]),
+        (ENTRY.replace('"ln"', '"a\\u0000b"'), ["inside the output folder"]),
         ("[[modules]]", ["unknown key 'modules'"]),
         ("name = = 1", ["not valid TOML", "line 5"]),
     ],
@@ -65,6 +69,12 @@ def test_a_name_that_the_locale_cannot_spell_is_refused(tmp_path):
     command = [sys.executable, "-m", "emit", "build", "m.toml", "-o", "out"]
     outcome = subprocess.run(command, cwd=tmp_path, env=ascii_only, capture_output=True)
     assert (outcome.returncode, b"UTF-8 locale" in outcome.stderr) == (2, True)
+
+
+def test_a_portable_entry_is_the_artifact_that_gen_writes(cli, tmp_path):
+    (tmp_path / "m.toml").write_text(ENTRY + 'portable = "1.0.0"')
+    assert cli("build m.toml -o out").status == cli("gen layer_norm --shape 2x8 --portable 1.0.0 -o a.bc").status == 0
+    assert [path.read_bytes() for path in (tmp_path / "out").iterdir()] == [(tmp_path / "a.bc").read_bytes()]
 
 
 def test_utf16_is_named(cli, tmp_path):

@@ -18,7 +18,8 @@ from emit.layer.request import DIRECTIONS, Request, make_request
 from emit.ops import registry
 from emit.text.module import Module
 from emit.verify.check import BYTES_PER_ELEMENT
-from emit.verify.expectations import result_specs, trials
+from emit.verify.expectations import Trials, result_specs
+from emit.verify.inputs import Rank
 from emit.verify.npy_case import Contents, Run, checks, index_text, npy_files, write_contents
 
 FORMATS = ("npy", "stablehlo")
@@ -104,9 +105,12 @@ def _contents(request: Request, format: str, seed: int) -> tuple[Contents, dict[
 
 def _runs(request: Request, module: Module, seed: int) -> Iterator[Run]:
     seen: Counter[str] = Counter()
-    for trial in trials(request, parsers.named("seed", parsers.whole_number, seed)):
-        seen[trial.kind] += 1
-        if (seen[trial.kind] - 1) * known_elements(request.shape) < _ENOUGH_HARD_VALUES:
+    every = Trials(request, parsers.named("seed", parsers.seed, seed))
+    for recipe in every.chosen():
+        # One set of each kind, besides those that `check` runs at any size. An activation's hard values may take more.
+        wanted = _ENOUGH_HARD_VALUES / max(known_elements(request.shape), 1) if recipe.kind == "hard" else 1
+        if (seen[recipe.kind] < wanted or recipe.rank <= Rank.ALWAYS) and (trial := every.made(recipe)):
+            seen[trial.kind] += 1
             yield Run.of(
                 trial.kind if seen[trial.kind] == 1 else f"{trial.kind} {seen[trial.kind]}",
                 {spec.name: trial.inputs[spec.name] for spec in module.inputs},

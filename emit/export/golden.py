@@ -17,6 +17,7 @@ from emit.export.manifest import Entry
 MANIFEST = "manifest.toml"
 
 _COMMAND = "// stablehlo-emit "
+_ARTIFACT = ".mlirbc"
 _MOST_DIFF_LINES = 200
 
 
@@ -26,7 +27,7 @@ class Change:
 
     file: str
     status: str
-    kind: str = ""  # Of a changed file: cosmetic, same numbers, different numbers, different signature, unknown.
+    kind: str = ""  # Of a changed file, as `classify` finds it.
     detail: str = ""
     diff: str = ""
 
@@ -67,8 +68,8 @@ def update_golden(folder: files.PathLike) -> GoldenReport:
     root = _root(folder)
     entries = manifest.read(root / MANIFEST)
     paths = {files.inside(root, entry.file): entry for entry in entries}
-    stale = {path: entry for path, entry in paths.items() if _stored(path) != entry.module.text}
-    files.write_all({path: entry.module.text for path, entry in stale.items()})
+    stale = {path: entry for path, entry in paths.items() if not _matches(path, entry)}
+    files.write_all({path: entry.content for path, entry in stale.items()})
     changes = [Change(entry.file, "written") for entry in stale.values()]
     for name in _orphans(root, entries):
         if _is_generated(root / name):
@@ -86,33 +87,49 @@ def _root(folder: files.PathLike) -> Path:
     return path.parent if path.name == MANIFEST else path
 
 
-def _stored(path: Path) -> str | None:
+def _stored(path: Path) -> files.Content:
+    if not os.path.isfile(path):  # noqa: PTH113  (Reading a pipe would wait for ever.)
+        raise EmitError(f"{path} is not a file")
+    return files.read_bytes(path) if path.suffix == _ARTIFACT else files.read_text(path)
+
+
+def _matches(path: Path, entry: Entry) -> bool:
     try:
-        return files.read_text(path)
+        return _stored(path) == entry.content
     except EmitError:
-        return None
+        return False
 
 
 def _orphans(root: Path, entries: list[Entry]) -> list[str]:
+    """Artifacts count only if the manifest makes some."""
     paths = [root / entry.file for entry in entries]
-    # By identity, since a file system may ignore the case of a name, or respell its accents.
-    known = {(status.st_dev, status.st_ino) for path in paths if path.exists() for status in [path.lstat()]}
-    found = (path for path in _mlir_files(root) if (path.lstat().st_dev, path.lstat().st_ino) not in known)
-    return sorted(path.relative_to(root).as_posix() for path in found)
+    known = set(map(_identity, paths))
+    found = _files_ending(root, tuple({".mlir", *(path.suffix for path in paths)}))
+    return sorted(path.relative_to(root).as_posix() for path in found if _identity(path) not in known)
 
 
-def _mlir_files(root: Path) -> Iterator[Path]:
+def _identity(path: Path) -> tuple[int, int] | None:
+    """Not its name, since a file system may ignore case, or respell accents."""
+    try:
+        status = path.lstat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _files_ending(root: Path, suffixes: tuple[str, ...]) -> Iterator[Path]:
     for folder, subfolders, names in os.walk(root):
         # One with a manifest of its own is another golden folder.
         subfolders[:] = [name for name in subfolders if name[0] != "." and not Path(folder, name, MANIFEST).exists()]
-        yield from (Path(folder, name) for name in names if name.endswith(".mlir") and name[0] != ".")
+        yield from (Path(folder, name) for name in names if name.endswith(suffixes) and name[0] != ".")
 
 
 def _is_generated(path: Path) -> bool:
     """Whether the command in its header makes it again, so that deleting it loses nothing."""
-    text = _stored(path) or ""
-    commands = [line for line in text.split("\n", 2)[:2] if line.startswith(_COMMAND)]
     try:
+        if not isinstance(text := _stored(path), str):
+            return False
+        commands = [line for line in text.split("\n", 2)[:2] if line.startswith(_COMMAND)]
         command, subject, *words = shlex.split(commands[0].removeprefix(_COMMAND))
         table = {"op" if command == "gen" else "model": subject, **_settings(words)}
         return not path.is_symlink() and manifest.render(manifest.request_for(table, path.parent)).text == text
@@ -137,19 +154,20 @@ def _settings(words: list[str]) -> dict[str, Any]:
 
 def _compare(root: Path, entry: Entry) -> Change | None:
     path = root / entry.file
-    if not path.is_file():
+    if not os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on a name that is too long.)
         return Change(entry.file, "missing")
     try:
-        stored = files.read_text(path)
+        stored = _stored(path)
     except EmitError as error:
         return Change(entry.file, "changed", "unknown", str(error))
-    if stored == entry.module.text:
+    if stored == entry.content:
         return None
     # Imported only now, so that checking an unchanged folder needs neither NumPy nor jaxlib.
-    from emit.export.classify import classify
+    from emit.export.classify import classify, readable
 
     sides = (f"{entry.file} (stored)", f"{entry.file} (generated)")
-    lines = list(difflib.unified_diff(stored.split("\n"), entry.module.text.split("\n"), *sides, lineterm=""))
+    old, new = (readable(content).split("\n") for content in (stored, entry.content))
+    lines = list(difflib.unified_diff(old, new, *sides, lineterm=""))
     if len(lines) > _MOST_DIFF_LINES:
         lines[_MOST_DIFF_LINES:] = [f"... and {len(lines) - _MOST_DIFF_LINES} more lines"]
     kind, detail = classify(stored, entry)

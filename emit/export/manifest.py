@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from typing import Any
 from emit import files
 from emit.errors import EmitError
 from emit.layer.emitter import emit_op
+from emit.layer.keywords import yield_to_op
 from emit.layer.request import Request, make_request
 from emit.models.request import ModelRequest, make_model_request
 from emit.models.steps import emit_model
@@ -29,11 +31,12 @@ class Entry:
     file: str  # Relative to the output folder.
     request: Request | ModelRequest
     module: Module
+    content: files.Content  # The module's text, or its portable artifact.
 
 
 def build(manifest: files.PathLike, folder: files.PathLike) -> dict[Path, bool]:
-    """Write each entry as NAME.mlir, or nothing if any is bad. Says of each file whether it changed."""
-    contents = {files.inside(Path(folder), entry.file): entry.module.text for entry in read(Path(manifest))}
+    """Write each entry as NAME.mlir or NAME.mlirbc, or nothing if any is bad. Says of each file whether it changed."""
+    contents = {files.inside(Path(folder), entry.file): entry.content for entry in read(Path(manifest))}
     written = set(files.write_all(contents))
     return {path: path in written for path in contents}
 
@@ -43,15 +46,33 @@ def read(path: Path) -> list[Entry]:
     for number, table in enumerate(_tables(path), 1):
         name = table.get("name")
         with _within(f"{path}, entry {number}" + (f" ({name!r})" if isinstance(name, str) else "")):
-            file = _file_name(name)
-            if file.casefold() in entries:  # Many file systems ignore case.
+            settings = {key: value for key, value in table.items() if key != "name"}
+            version = settings.pop("portable", None)
+            if version is not None and "op" in settings:
+                (version,) = yield_to_op(settings["op"], settings, portable=version)
+            file = _file_name(name) + (".mlir" if version is None else ".mlirbc")
+            if _folded(file) in entries:
                 raise EmitError("name: an earlier entry has this name; give each its own")
-            request = request_for({key: value for key, value in table.items() if key != "name"}, path.parent)
-            entries[file.casefold()] = Entry(file, request, render(request))
+            module = render(request := request_for(settings, path.parent))
+            content = module.text if version is None else _portable(module, version)
+            entries[_folded(file)] = Entry(file, request, module, content)
     for entry in entries.values():
-        if any(parent.as_posix().casefold() in entries for parent in Path(entry.file).parents):
+        if any(_folded(parent.as_posix()) in entries for parent in Path(entry.file).parents):
             raise EmitError(f"{path}: {entry.file} lies in a folder that another entry makes a file; rename one")
     return list(entries.values())
+
+
+def _folded(file: str) -> str:
+    """Many file systems ignore case, and how an accent is composed."""
+    return unicodedata.normalize("NFD", file).casefold()
+
+
+def _portable(module: Module, version: object) -> bytes:
+    from emit.mlir.program import to_portable  # Only now, since it needs jaxlib.
+
+    if not isinstance(version, str):
+        raise EmitError('portable: give a version in quotes, such as "1.0.0", or "current"')
+    return to_portable(module, version)
 
 
 def request_for(table: Mapping[str, Any], relative_to: Path) -> Request | ModelRequest:
@@ -109,4 +130,4 @@ def _file_name(name: object) -> str:
         os.fsencode(name)
     except UnicodeError:
         raise EmitError("name: this locale cannot spell it as a file name; use a UTF-8 locale") from None
-    return f"{name}.mlir"
+    return name

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import ml_dtypes
 import numpy as np
+from jaxlib.mlir import ir
 
 from emit import files
 from emit.arrays.files import npy_bytes
@@ -105,7 +106,7 @@ def _add_checker(parsed: Any, run: Run) -> str:
     parsed.body.append(checker)
     taken = {op.attributes["sym_name"].value for op in list(parsed.body.operations)[:-1] if "sym_name" in op.attributes}
     symbol = _unused("check", taken)
-    bindings.ir.SymbolTable.set_symbol_name(checker, symbol)
+    ir.SymbolTable.set_symbol_name(checker, symbol)
     return symbol
 
 

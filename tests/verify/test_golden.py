@@ -1,5 +1,7 @@
+import json
+
 import pytest
-from support import CASES, ROOT
+from support import CASES, ROOT, SMALL_MODELS
 
 import emit
 from emit.export import manifest
@@ -35,6 +37,7 @@ def test_our_goldens_are_current_complete_and_small():
         ("%dy, %gamma_b", "%gamma_b, %dy", "same numbers"),
         ("subtract %g,", "add %g,", "different numbers"),
         ("1.0e-05", "1.0e-04", "different numbers"),
+        ("1.0e-05", "1.0000001e-05", "same numbers"),
         ('"dbeta"', '"dbias"', "different signature"),
         ("@main", "@entry", "different signature"),
         ("stablehlo.rsqrt", "<<<<<<<", "different"),
@@ -46,7 +49,7 @@ def test_check_names_the_kind_of_change_and_writes_nothing(old, new, kind, folde
     before = snapshot(folder)
     outcome = cli("golden check .")
     assert outcome.status == 1
-    assert emit.check_golden(folder).changes[0].kind == kind
+    assert outcome.out.splitlines()[0].partition(" (")[0] == f"ln.mlir: changed, {kind}"
     assert any(line.startswith("-") and new in line for line in outcome.out.splitlines())
     assert snapshot(folder) == before
     assert cli("golden update .").status == 0
@@ -94,3 +97,45 @@ def test_a_nested_golden_folder_is_left_alone(folder):
     (folder / "inner" / "manifest.toml").write_text(MANIFEST)
     emit.update_golden(folder / "inner")
     assert emit.check_golden(folder)
+
+
+@pytest.mark.parametrize(
+    ("settings", "config", "change"),
+    [
+        ('step = "train"\nadam_eps = {}', "1e-12", ("1e-5", "1e-8")),
+        ('step = "forward"', "{}", ("1e-6", "1e-12")),
+        ('dtype = "bf16"', "{}", ("1e-30", "1e-31")),
+    ],
+)
+def test_a_changed_eps_is_never_the_same_numbers(settings, config, change, tmp_path):
+    def write(eps):
+        small = SMALL_MODELS["vit"] | {"num_hidden_layers": 0, "layer_norm_eps": float(config.format(eps))}
+        (tmp_path / "c.json").write_text(json.dumps(small))
+        (tmp_path / "manifest.toml").write_text(f'[[module]]\nname = "m"\nmodel = "c.json"\n{settings.format(eps)}')
+
+    write(change[0])
+    emit.update_golden(tmp_path)
+    write(change[1])
+    assert emit.check_golden(tmp_path).changes[0].kind in ("different numbers", "different constants")
+
+
+def test_a_composites_attributes_count_though_no_run_reads_them(folder):
+    (folder / "manifest.toml").write_text(MANIFEST.replace('direction = "backward"', 'composites = "tenstorrent"'))
+    emit.update_golden(folder)
+    path = folder / "ln.mlir"
+    path.write_text(path.read_text().replace("epsilon = 1.0e-05", "epsilon = 1.0e+02"))
+    assert emit.check_golden(folder).changes[0].kind == "different constants"
+
+
+def test_a_portable_golden(folder):
+    (folder / "manifest.toml").write_text(MANIFEST + 'portable = "1.0.0"')
+    assert {(c.file, c.status) for c in emit.update_golden(folder).changes} == {
+        ("ln.mlirbc", "written"),
+        ("ln.mlir", "deleted"),
+    }
+    assert emit.check_golden(folder)
+    other = emit.generate("layer_norm", "3x8", direction="backward", eps=0.5)
+    for name in ("ln.mlirbc", "old.mlirbc"):
+        (folder / name).write_bytes(emit.to_portable(other, "1.0.0"))
+    changed, orphan = emit.check_golden(folder).changes
+    assert (changed.kind, "5.000000e-01" in changed.diff, orphan.status) == ("different numbers", True, "orphaned")
