@@ -6,10 +6,17 @@ from support import ACTIVATIONS, CASES, ONE_PER_SPELLING, each, thorough
 
 import emit
 
+unoptimised = pytest.mark.usefixtures("without_llvm_optimisation")
+
 
 def assert_passes(**case):
     report = emit.check(**case)
     assert report, str(report)
+
+
+def assert_all_pass(cases, backend):
+    reports = [emit.check(**case, backend=backend) for case in cases]
+    assert all(reports), "\n\n".join(str(report) for report in reports if not report)
 
 
 @each(CASES)
@@ -17,21 +24,25 @@ def test_f32_in_every_direction(case):
     assert_passes(**case)
 
 
+@unoptimised
 @each(ONE_PER_SPELLING)
 @pytest.mark.parametrize("dtype", [thorough("f16"), "bf16", "f64"])
 def test_other_types(case, dtype):
     assert_passes(**case, dtype=dtype, direction="both")
 
 
+@unoptimised
 @each([case for case in ONE_PER_SPELLING if emit.generate(**case, residuals=True).outputs[1:]])
 @pytest.mark.parametrize("direction", ["forward", "backward"])
 def test_residuals(case, direction):
     assert_passes(**case, residuals=True, direction=direction)
 
 
-@each(ONE_PER_SPELLING)
-def test_on_iree(case):
-    assert_passes(**case, direction="both", backend="iree")
+def test_on_iree(batched_iree):
+    cases = [case | {"direction": "both"} for case in ONE_PER_SPELLING]
+    backend = batched_iree(cases)
+    assert_all_pass(cases, backend)
+    assert not backend.unused
 
 
 @each(ONE_PER_SPELLING)
@@ -83,6 +94,7 @@ DYNAMIC = [
 ]
 
 
+@unoptimised
 @each(DYNAMIC)
 def test_dynamic_sizes_on_pjrt(case):
     report = emit.check(**case, direction="both")
@@ -90,9 +102,12 @@ def test_dynamic_sizes_on_pjrt(case):
     assert report.notes[0].count(",") >= 1, "several sizes"
 
 
-@each(DYNAMIC)
-def test_dynamic_sizes_on_iree(case):
-    assert_passes(**case, direction="both", backend="iree")
+def test_dynamic_sizes_on_iree(batched_iree):
+    cases = [case | {"direction": "both"} for case in DYNAMIC]
+    # IREE lacks the dynamic_reshape of `flat`, so it compiles that case at each size instead.
+    backend = batched_iree([case for case in cases if "flat" not in case])
+    assert_all_pass(cases, backend)
+    assert not backend.unused
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import ACTIVATIONS, DTYPES, NORMS, assert_close, random_inputs, run_op
@@ -8,6 +9,8 @@ from emit.ir.layout import Layout
 from emit.ir.statements import Builder
 from emit.ir.types import TensorType
 from emit.ir.value import Value
+
+pytestmark = pytest.mark.usefixtures("without_llvm_optimisation")
 
 SIZES = st.sampled_from([2, 3, 5, 7, 1, 4, 13, 0])
 

@@ -1,0 +1,69 @@
+"""Compiling takes nearly all the time of these tests, so they share it and do not ask for more than they need."""
+
+import subprocess
+
+import iree.runtime
+import jax
+import pytest
+
+import emit
+from emit.backends.iree import Iree, _config
+from emit.backends.pjrt import Pjrt
+from emit.mlir import bindings
+from emit.mlir.program import read_program
+
+_UNOPTIMISED = "jax_disable_most_optimizations"
+_compiled = {}
+
+
+@pytest.fixture(autouse=True)
+def _compile_each_text_once(monkeypatch):
+    compile_afresh = Pjrt.compile
+
+    def compile_once(backend, text):
+        key = text, jax.config.read(_UNOPTIMISED)
+        if key not in _compiled:
+            _compiled[key] = compile_afresh(backend, text)
+        return _compiled[key]
+
+    monkeypatch.setattr(Pjrt, "compile", compile_once)
+
+
+@pytest.fixture
+def without_llvm_optimisation(request):
+    """For further sizes and types of a formula that other tests run fully optimised, as --thorough runs these.
+
+    XLA still simplifies and fuses, and compiling takes half as long.
+    """
+    jax.config.update(_UNOPTIMISED, not request.config.getoption("--thorough"))
+    yield
+    jax.config.update(_UNOPTIMISED, False)
+
+
+class BatchedIree(Iree):
+    """IREE, with the modules of all these cases compiled in one run of its compiler."""
+
+    # None of these changes the code that is made.
+    _QUICK = ("--mlir-disable-threading", "--verify=false", "--iree-llvmcpu-debug-symbols=false")
+
+    def __init__(self, cases):
+        super().__init__()
+        self._command += self._QUICK
+        batch = bindings.parse(emit.combine(emit.generate(**case, symbol=f"f{i}") for i, case in enumerate(cases)))
+        bindings.inline_composites(batch)
+        binary = subprocess.run(self._command, input=str(batch).encode(), stdout=subprocess.PIPE, check=True).stdout
+        context = iree.runtime.SystemContext(config=_config())
+        loaded = iree.runtime.VmModule.copy_buffer(context.instance, binary)
+        context.add_vm_module(loaded)
+        self.unused = {
+            str(read_program(emit.generate(**case)).parsed()): context.modules[loaded.name][f"f{i}"]
+            for i, case in enumerate(cases)
+        }
+
+    def compile(self, text):
+        return self.unused.pop(text) if text in self.unused else super().compile(text)
+
+
+@pytest.fixture
+def batched_iree():
+    return BatchedIree
