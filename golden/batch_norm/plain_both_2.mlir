@@ -16,8 +16,9 @@ module {
     tensor<3xf32> {jax.result_info = "dgamma"},
     tensor<3xf32> {jax.result_info = "dbeta"}
   ) {
+    %n = stablehlo.constant dense<20.0> : tensor<4x5x3xf32>
     %zero = stablehlo.constant dense<0.0> : tensor<f32>
-    %n = stablehlo.constant dense<20.0> : tensor<3xf32>
+    %n_2 = stablehlo.constant dense<20.0> : tensor<3xf32>
     %eps = stablehlo.constant dense<1.0e-05> : tensor<3xf32>
     %keep = stablehlo.constant dense<0.9> : tensor<3xf32>
     %momentum = stablehlo.constant dense<0.1> : tensor<3xf32>
@@ -27,19 +28,20 @@ module {
     %sample = stablehlo.reshape %x_at_0_0 : (tensor<1x1x3xf32>) -> tensor<3xf32>
     %sample_b = stablehlo.broadcast_in_dim %sample, dims = [2] : (tensor<3xf32>) -> tensor<4x5x3xf32>
     %offset = stablehlo.subtract %x, %sample_b : tensor<4x5x3xf32>
-    %sum_offset = stablehlo.reduce(%offset init: %zero) applies stablehlo.add across dimensions = [0, 1] : (tensor<4x5x3xf32>, tensor<f32>) -> tensor<3xf32>
-    %mean_offset = stablehlo.divide %sum_offset, %n : tensor<3xf32>
-    %pivot = stablehlo.add %sample, %mean_offset : tensor<3xf32>
+    // Divide before summing. After it, a compiler could fuse the division into this add for only some uses of the pivot.
+    %share = stablehlo.divide %offset, %n : tensor<4x5x3xf32>
+    %sum_share = stablehlo.reduce(%share init: %zero) applies stablehlo.add across dimensions = [0, 1] : (tensor<4x5x3xf32>, tensor<f32>) -> tensor<3xf32>
+    %pivot = stablehlo.add %sample, %sum_share : tensor<3xf32>
     // Centre again, to remove what rounding left of a large mean.
     %pivot_b = stablehlo.broadcast_in_dim %pivot, dims = [2] : (tensor<3xf32>) -> tensor<4x5x3xf32>
     %rough = stablehlo.subtract %x, %pivot_b : tensor<4x5x3xf32>
     %sum_rough = stablehlo.reduce(%rough init: %zero) applies stablehlo.add across dimensions = [0, 1] : (tensor<4x5x3xf32>, tensor<f32>) -> tensor<3xf32>
-    %mean_rough = stablehlo.divide %sum_rough, %n : tensor<3xf32>
+    %mean_rough = stablehlo.divide %sum_rough, %n_2 : tensor<3xf32>
     %mean_rough_b = stablehlo.broadcast_in_dim %mean_rough, dims = [2] : (tensor<3xf32>) -> tensor<4x5x3xf32>
     %xc = stablehlo.subtract %rough, %mean_rough_b : tensor<4x5x3xf32>
     %xc_sq = stablehlo.multiply %xc, %xc : tensor<4x5x3xf32>
     %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [0, 1] : (tensor<4x5x3xf32>, tensor<f32>) -> tensor<3xf32>
-    %var = stablehlo.divide %sum_xc_sq, %n : tensor<3xf32>
+    %var = stablehlo.divide %sum_xc_sq, %n_2 : tensor<3xf32>
     %var_plus_eps = stablehlo.add %var, %eps : tensor<3xf32>
     %istd = stablehlo.rsqrt %var_plus_eps : tensor<3xf32>
     %istd_b = stablehlo.broadcast_in_dim %istd, dims = [2] : (tensor<3xf32>) -> tensor<4x5x3xf32>
@@ -61,12 +63,12 @@ module {
     // dx = istd * (g - mean(g) - xhat * mean(g * xhat)), with g = gamma * dy.
     %g = stablehlo.multiply %dy, %gamma_b : tensor<4x5x3xf32>
     %sum_g = stablehlo.reduce(%g init: %zero) applies stablehlo.add across dimensions = [0, 1] : (tensor<4x5x3xf32>, tensor<f32>) -> tensor<3xf32>
-    %mean_g = stablehlo.divide %sum_g, %n : tensor<3xf32>
+    %mean_g = stablehlo.divide %sum_g, %n_2 : tensor<3xf32>
     %mean_g_b = stablehlo.broadcast_in_dim %mean_g, dims = [2] : (tensor<3xf32>) -> tensor<4x5x3xf32>
     %gc = stablehlo.subtract %g, %mean_g_b : tensor<4x5x3xf32>
     %g_xhat = stablehlo.multiply %g, %xhat : tensor<4x5x3xf32>
     %sum_g_xhat = stablehlo.reduce(%g_xhat init: %zero) applies stablehlo.add across dimensions = [0, 1] : (tensor<4x5x3xf32>, tensor<f32>) -> tensor<3xf32>
-    %projection = stablehlo.divide %sum_g_xhat, %n : tensor<3xf32>
+    %projection = stablehlo.divide %sum_g_xhat, %n_2 : tensor<3xf32>
     %projection_b = stablehlo.broadcast_in_dim %projection, dims = [2] : (tensor<3xf32>) -> tensor<4x5x3xf32>
     %xhat_projection_b = stablehlo.multiply %xhat, %projection_b : tensor<4x5x3xf32>
     %dx_difference = stablehlo.subtract %gc, %xhat_projection_b : tensor<4x5x3xf32>

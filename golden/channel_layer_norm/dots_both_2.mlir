@@ -34,24 +34,25 @@ module {
     %is_safe = stablehlo.compare LE, %max_excess, %zero : (tensor<f32>, tensor<f32>) -> tensor<i1>
     %is_safe_i32 = stablehlo.convert %is_safe : (tensor<i1>) -> tensor<i32>
     %pivot, %rest, %istd = "stablehlo.case"(%is_safe_i32) ({
+      %n_2 = stablehlo.constant dense<8.0> : tensor<2x8x3x5xf32>
       %zero_2 = stablehlo.constant dense<0.0> : tensor<f32>
-      %n_2 = stablehlo.constant dense<8.0> : tensor<2x3x5xf32>
+      %n_3 = stablehlo.constant dense<8.0> : tensor<2x3x5xf32>
       %eps = stablehlo.constant dense<1.0e-05> : tensor<2x3x5xf32>
       // Otherwise measure again, from the float nearest the mean; the residue is what that leaves of the mean.
       %x_map_at_0 = stablehlo.slice %x_map [0:2, 0:1, 0:3, 0:5] : (tensor<2x8x3x5xf32>) -> tensor<2x1x3x5xf32>
       %sample = stablehlo.reshape %x_map_at_0 : (tensor<2x1x3x5xf32>) -> tensor<2x3x5xf32>
       %sample_b = stablehlo.broadcast_in_dim %sample, dims = [0, 2, 3] : (tensor<2x3x5xf32>) -> tensor<2x8x3x5xf32>
       %offset = stablehlo.subtract %x_map, %sample_b : tensor<2x8x3x5xf32>
-      %sum_offset = stablehlo.reduce(%offset init: %zero_2) applies stablehlo.add across dimensions = [1] : (tensor<2x8x3x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
-      %mean_offset = stablehlo.divide %sum_offset, %n_2 : tensor<2x3x5xf32>
-      %nearest = stablehlo.add %sample, %mean_offset : tensor<2x3x5xf32>
+      %share = stablehlo.divide %offset, %n_2 : tensor<2x8x3x5xf32>
+      %sum_share = stablehlo.reduce(%share init: %zero_2) applies stablehlo.add across dimensions = [1] : (tensor<2x8x3x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
+      %nearest = stablehlo.add %sample, %sum_share : tensor<2x3x5xf32>
       %nearest_b = stablehlo.broadcast_in_dim %nearest, dims = [0, 2, 3] : (tensor<2x3x5xf32>) -> tensor<2x8x3x5xf32>
       %near = stablehlo.subtract %x_map, %nearest_b : tensor<2x8x3x5xf32>
       %sum_near = stablehlo.reduce(%near init: %zero_2) applies stablehlo.add across dimensions = [1] : (tensor<2x8x3x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
-      %residue = stablehlo.divide %sum_near, %n_2 : tensor<2x3x5xf32>
+      %residue = stablehlo.divide %sum_near, %n_3 : tensor<2x3x5xf32>
       %near_sq = stablehlo.multiply %near, %near : tensor<2x8x3x5xf32>
       %sum_near_sq = stablehlo.reduce(%near_sq init: %zero_2) applies stablehlo.add across dimensions = [1] : (tensor<2x8x3x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
-      %mean_near_sq = stablehlo.divide %sum_near_sq, %n_2 : tensor<2x3x5xf32>
+      %mean_near_sq = stablehlo.divide %sum_near_sq, %n_3 : tensor<2x3x5xf32>
       %residue_sq = stablehlo.multiply %residue, %residue : tensor<2x3x5xf32>
       %var = stablehlo.subtract %mean_near_sq, %residue_sq : tensor<2x3x5xf32>
       %var_plus_eps = stablehlo.add %var, %eps : tensor<2x3x5xf32>

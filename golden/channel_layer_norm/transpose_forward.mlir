@@ -8,8 +8,9 @@ module {
   ) -> (
     tensor<2x8x3x5xf32> {jax.result_info = "y"}
   ) {
+    %n = stablehlo.constant dense<8.0> : tensor<2x15x8xf32>
     %zero = stablehlo.constant dense<0.0> : tensor<f32>
-    %n = stablehlo.constant dense<8.0> : tensor<2x15xf32>
+    %n_2 = stablehlo.constant dense<8.0> : tensor<2x15xf32>
     %eps = stablehlo.constant dense<1.0e-05> : tensor<2x15xf32>
     // Gather each position's channels into a row.
     %x_3d = stablehlo.reshape %x : (tensor<2x8x3x5xf32>) -> tensor<2x8x15xf32>
@@ -19,19 +20,20 @@ module {
     %sample = stablehlo.reshape %x_rows_at_0 : (tensor<2x15x1xf32>) -> tensor<2x15xf32>
     %sample_b = stablehlo.broadcast_in_dim %sample, dims = [0, 1] : (tensor<2x15xf32>) -> tensor<2x15x8xf32>
     %offset = stablehlo.subtract %x_rows, %sample_b : tensor<2x15x8xf32>
-    %sum_offset = stablehlo.reduce(%offset init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<2x15x8xf32>, tensor<f32>) -> tensor<2x15xf32>
-    %mean_offset = stablehlo.divide %sum_offset, %n : tensor<2x15xf32>
-    %pivot = stablehlo.add %sample, %mean_offset : tensor<2x15xf32>
+    // Divide before summing. After it, a compiler could fuse the division into this add for only some uses of the pivot.
+    %share = stablehlo.divide %offset, %n : tensor<2x15x8xf32>
+    %sum_share = stablehlo.reduce(%share init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<2x15x8xf32>, tensor<f32>) -> tensor<2x15xf32>
+    %pivot = stablehlo.add %sample, %sum_share : tensor<2x15xf32>
     // Centre again, to remove what rounding left of a large mean.
     %pivot_b = stablehlo.broadcast_in_dim %pivot, dims = [0, 1] : (tensor<2x15xf32>) -> tensor<2x15x8xf32>
     %rough = stablehlo.subtract %x_rows, %pivot_b : tensor<2x15x8xf32>
     %sum_rough = stablehlo.reduce(%rough init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<2x15x8xf32>, tensor<f32>) -> tensor<2x15xf32>
-    %mean_rough = stablehlo.divide %sum_rough, %n : tensor<2x15xf32>
+    %mean_rough = stablehlo.divide %sum_rough, %n_2 : tensor<2x15xf32>
     %mean_rough_b = stablehlo.broadcast_in_dim %mean_rough, dims = [0, 1] : (tensor<2x15xf32>) -> tensor<2x15x8xf32>
     %xc = stablehlo.subtract %rough, %mean_rough_b : tensor<2x15x8xf32>
     %xc_sq = stablehlo.multiply %xc, %xc : tensor<2x15x8xf32>
     %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<2x15x8xf32>, tensor<f32>) -> tensor<2x15xf32>
-    %var = stablehlo.divide %sum_xc_sq, %n : tensor<2x15xf32>
+    %var = stablehlo.divide %sum_xc_sq, %n_2 : tensor<2x15xf32>
     %var_plus_eps = stablehlo.add %var, %eps : tensor<2x15xf32>
     %istd_rows = stablehlo.rsqrt %var_plus_eps : tensor<2x15xf32>
     %istd_rows_b = stablehlo.broadcast_in_dim %istd_rows, dims = [0, 1] : (tensor<2x15xf32>) -> tensor<2x15x8xf32>

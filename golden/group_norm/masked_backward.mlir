@@ -15,9 +15,10 @@ module {
     %three = stablehlo.constant dense<3> : tensor<12xi32>
     %c12 = stablehlo.constant dense<12> : tensor<12xi32>
     %neg_inf_2 = stablehlo.constant dense<0xFF800000> : tensor<2x3x12xf32>
+    %n = stablehlo.constant dense<140.0> : tensor<2x12x5x7xf32>
     %zero = stablehlo.constant dense<0.0> : tensor<f32>
     %zero_2 = stablehlo.constant dense<0.0> : tensor<2x3x12xf32>
-    %n = stablehlo.constant dense<140.0> : tensor<2x12xf32>
+    %n_2 = stablehlo.constant dense<140.0> : tensor<2x12xf32>
     %eps = stablehlo.constant dense<1.0e-05> : tensor<2x12xf32>
     // Statistics are taken per channel, then pooled over the channels of each group.
     // Estimate the mean from one of the slice's own elements, so that a constant slice is exact.
@@ -38,15 +39,16 @@ module {
     %sample = stablehlo.reduce(%members_2 init: %neg_inf) applies stablehlo.maximum across dimensions = [1] : (tensor<2x3x12xf32>, tensor<f32>) -> tensor<2x12xf32>
     %sample_b = stablehlo.broadcast_in_dim %sample, dims = [0, 1] : (tensor<2x12xf32>) -> tensor<2x12x5x7xf32>
     %offset = stablehlo.subtract %x, %sample_b : tensor<2x12x5x7xf32>
-    %sum_offset = stablehlo.reduce(%offset init: %zero) applies stablehlo.add across dimensions = [2, 3] : (tensor<2x12x5x7xf32>, tensor<f32>) -> tensor<2x12xf32>
-    %sum_offset_b = stablehlo.broadcast_in_dim %sum_offset, dims = [0, 2] : (tensor<2x12xf32>) -> tensor<2x3x12xf32>
-    %members_3 = stablehlo.select %in_group_b, %sum_offset_b, %zero_2 : tensor<2x3x12xi1>, tensor<2x3x12xf32>
+    // Divide before summing. After it, a compiler could fuse the division into this add for only some uses of the pivot.
+    %share = stablehlo.divide %offset, %n : tensor<2x12x5x7xf32>
+    %sum_share = stablehlo.reduce(%share init: %zero) applies stablehlo.add across dimensions = [2, 3] : (tensor<2x12x5x7xf32>, tensor<f32>) -> tensor<2x12xf32>
+    %sum_share_b = stablehlo.broadcast_in_dim %sum_share, dims = [0, 2] : (tensor<2x12xf32>) -> tensor<2x3x12xf32>
+    %members_3 = stablehlo.select %in_group_b, %sum_share_b, %zero_2 : tensor<2x3x12xi1>, tensor<2x3x12xf32>
     %sum_members_3 = stablehlo.reduce(%members_3 init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<2x3x12xf32>, tensor<f32>) -> tensor<2x3xf32>
     %sum_members_3_b = stablehlo.broadcast_in_dim %sum_members_3, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x12xf32>
     %members_4 = stablehlo.select %in_group_b, %sum_members_3_b, %zero_2 : tensor<2x3x12xi1>, tensor<2x3x12xf32>
     %sum_members_4 = stablehlo.reduce(%members_4 init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x3x12xf32>, tensor<f32>) -> tensor<2x12xf32>
-    %mean_members_4 = stablehlo.divide %sum_members_4, %n : tensor<2x12xf32>
-    %pivot = stablehlo.add %sample, %mean_members_4 : tensor<2x12xf32>
+    %pivot = stablehlo.add %sample, %sum_members_4 : tensor<2x12xf32>
     // Centre again, to remove what rounding left of a large mean.
     %pivot_b = stablehlo.broadcast_in_dim %pivot, dims = [0, 1] : (tensor<2x12xf32>) -> tensor<2x12x5x7xf32>
     %rough = stablehlo.subtract %x, %pivot_b : tensor<2x12x5x7xf32>
@@ -57,7 +59,7 @@ module {
     %sum_members_5_b = stablehlo.broadcast_in_dim %sum_members_5, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x12xf32>
     %members_6 = stablehlo.select %in_group_b, %sum_members_5_b, %zero_2 : tensor<2x3x12xi1>, tensor<2x3x12xf32>
     %sum_members_6 = stablehlo.reduce(%members_6 init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x3x12xf32>, tensor<f32>) -> tensor<2x12xf32>
-    %mean_members_6 = stablehlo.divide %sum_members_6, %n : tensor<2x12xf32>
+    %mean_members_6 = stablehlo.divide %sum_members_6, %n_2 : tensor<2x12xf32>
     %mean_members_6_b = stablehlo.broadcast_in_dim %mean_members_6, dims = [0, 1] : (tensor<2x12xf32>) -> tensor<2x12x5x7xf32>
     %xc = stablehlo.subtract %rough, %mean_members_6_b : tensor<2x12x5x7xf32>
     %xc_sq = stablehlo.multiply %xc, %xc : tensor<2x12x5x7xf32>
@@ -68,7 +70,7 @@ module {
     %sum_members_7_b = stablehlo.broadcast_in_dim %sum_members_7, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x12xf32>
     %members_8 = stablehlo.select %in_group_b, %sum_members_7_b, %zero_2 : tensor<2x3x12xi1>, tensor<2x3x12xf32>
     %sum_members_8 = stablehlo.reduce(%members_8 init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x3x12xf32>, tensor<f32>) -> tensor<2x12xf32>
-    %var = stablehlo.divide %sum_members_8, %n : tensor<2x12xf32>
+    %var = stablehlo.divide %sum_members_8, %n_2 : tensor<2x12xf32>
     %var_plus_eps = stablehlo.add %var, %eps : tensor<2x12xf32>
     %istd = stablehlo.rsqrt %var_plus_eps : tensor<2x12xf32>
     %istd_b = stablehlo.broadcast_in_dim %istd, dims = [0, 1] : (tensor<2x12xf32>) -> tensor<2x12x5x7xf32>
@@ -83,7 +85,7 @@ module {
     %sum_members_9_b = stablehlo.broadcast_in_dim %sum_members_9, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x12xf32>
     %members_10 = stablehlo.select %in_group_b, %sum_members_9_b, %zero_2 : tensor<2x3x12xi1>, tensor<2x3x12xf32>
     %sum_members_10 = stablehlo.reduce(%members_10 init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x3x12xf32>, tensor<f32>) -> tensor<2x12xf32>
-    %mean_members_10 = stablehlo.divide %sum_members_10, %n : tensor<2x12xf32>
+    %mean_members_10 = stablehlo.divide %sum_members_10, %n_2 : tensor<2x12xf32>
     %mean_members_10_b = stablehlo.broadcast_in_dim %mean_members_10, dims = [0, 1] : (tensor<2x12xf32>) -> tensor<2x12x5x7xf32>
     %gc = stablehlo.subtract %g, %mean_members_10_b : tensor<2x12x5x7xf32>
     %g_xhat = stablehlo.multiply %g, %xhat : tensor<2x12x5x7xf32>
@@ -94,7 +96,7 @@ module {
     %sum_members_11_b = stablehlo.broadcast_in_dim %sum_members_11, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x12xf32>
     %members_12 = stablehlo.select %in_group_b, %sum_members_11_b, %zero_2 : tensor<2x3x12xi1>, tensor<2x3x12xf32>
     %sum_members_12 = stablehlo.reduce(%members_12 init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x3x12xf32>, tensor<f32>) -> tensor<2x12xf32>
-    %projection = stablehlo.divide %sum_members_12, %n : tensor<2x12xf32>
+    %projection = stablehlo.divide %sum_members_12, %n_2 : tensor<2x12xf32>
     %projection_b = stablehlo.broadcast_in_dim %projection, dims = [0, 1] : (tensor<2x12xf32>) -> tensor<2x12x5x7xf32>
     %xhat_projection_b = stablehlo.multiply %xhat, %projection_b : tensor<2x12x5x7xf32>
     %dx_difference = stablehlo.subtract %gc, %xhat_projection_b : tensor<2x12x5x7xf32>

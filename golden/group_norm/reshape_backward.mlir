@@ -11,8 +11,9 @@ module {
     tensor<12xf32> {jax.result_info = "dgamma"},
     tensor<12xf32> {jax.result_info = "dbeta"}
   ) {
+    %n = stablehlo.constant dense<140.0> : tensor<2x3x4x5x7xf32>
     %zero = stablehlo.constant dense<0.0> : tensor<f32>
-    %n = stablehlo.constant dense<140.0> : tensor<2x3xf32>
+    %n_2 = stablehlo.constant dense<140.0> : tensor<2x3xf32>
     %eps = stablehlo.constant dense<1.0e-05> : tensor<2x3xf32>
     // Split the channels into groups.
     %x_groups = stablehlo.reshape %x : (tensor<2x12x5x7xf32>) -> tensor<2x3x4x5x7xf32>
@@ -22,19 +23,20 @@ module {
     %sample = stablehlo.reshape %x_groups_at_0_0_0 : (tensor<2x3x1x1x1xf32>) -> tensor<2x3xf32>
     %sample_b = stablehlo.broadcast_in_dim %sample, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x4x5x7xf32>
     %offset = stablehlo.subtract %x_groups, %sample_b : tensor<2x3x4x5x7xf32>
-    %sum_offset = stablehlo.reduce(%offset init: %zero) applies stablehlo.add across dimensions = [2, 3, 4] : (tensor<2x3x4x5x7xf32>, tensor<f32>) -> tensor<2x3xf32>
-    %mean_offset = stablehlo.divide %sum_offset, %n : tensor<2x3xf32>
-    %pivot = stablehlo.add %sample, %mean_offset : tensor<2x3xf32>
+    // Divide before summing. After it, a compiler could fuse the division into this add for only some uses of the pivot.
+    %share = stablehlo.divide %offset, %n : tensor<2x3x4x5x7xf32>
+    %sum_share = stablehlo.reduce(%share init: %zero) applies stablehlo.add across dimensions = [2, 3, 4] : (tensor<2x3x4x5x7xf32>, tensor<f32>) -> tensor<2x3xf32>
+    %pivot = stablehlo.add %sample, %sum_share : tensor<2x3xf32>
     // Centre again, to remove what rounding left of a large mean.
     %pivot_b = stablehlo.broadcast_in_dim %pivot, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x4x5x7xf32>
     %rough = stablehlo.subtract %x_groups, %pivot_b : tensor<2x3x4x5x7xf32>
     %sum_rough = stablehlo.reduce(%rough init: %zero) applies stablehlo.add across dimensions = [2, 3, 4] : (tensor<2x3x4x5x7xf32>, tensor<f32>) -> tensor<2x3xf32>
-    %mean_rough = stablehlo.divide %sum_rough, %n : tensor<2x3xf32>
+    %mean_rough = stablehlo.divide %sum_rough, %n_2 : tensor<2x3xf32>
     %mean_rough_b = stablehlo.broadcast_in_dim %mean_rough, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x4x5x7xf32>
     %xc = stablehlo.subtract %rough, %mean_rough_b : tensor<2x3x4x5x7xf32>
     %xc_sq = stablehlo.multiply %xc, %xc : tensor<2x3x4x5x7xf32>
     %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [2, 3, 4] : (tensor<2x3x4x5x7xf32>, tensor<f32>) -> tensor<2x3xf32>
-    %var = stablehlo.divide %sum_xc_sq, %n : tensor<2x3xf32>
+    %var = stablehlo.divide %sum_xc_sq, %n_2 : tensor<2x3xf32>
     %var_plus_eps = stablehlo.add %var, %eps : tensor<2x3xf32>
     %istd = stablehlo.rsqrt %var_plus_eps : tensor<2x3xf32>
     %istd_b = stablehlo.broadcast_in_dim %istd, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x4x5x7xf32>
@@ -44,12 +46,12 @@ module {
     // dx = istd * (g - mean(g) - xhat * mean(g * xhat)), with g = gamma * dy.
     %g = stablehlo.multiply %dy_groups, %gamma_groups_b : tensor<2x3x4x5x7xf32>
     %sum_g = stablehlo.reduce(%g init: %zero) applies stablehlo.add across dimensions = [2, 3, 4] : (tensor<2x3x4x5x7xf32>, tensor<f32>) -> tensor<2x3xf32>
-    %mean_g = stablehlo.divide %sum_g, %n : tensor<2x3xf32>
+    %mean_g = stablehlo.divide %sum_g, %n_2 : tensor<2x3xf32>
     %mean_g_b = stablehlo.broadcast_in_dim %mean_g, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x4x5x7xf32>
     %gc = stablehlo.subtract %g, %mean_g_b : tensor<2x3x4x5x7xf32>
     %g_xhat_groups = stablehlo.multiply %g, %xhat_groups : tensor<2x3x4x5x7xf32>
     %sum_g_xhat_groups = stablehlo.reduce(%g_xhat_groups init: %zero) applies stablehlo.add across dimensions = [2, 3, 4] : (tensor<2x3x4x5x7xf32>, tensor<f32>) -> tensor<2x3xf32>
-    %projection = stablehlo.divide %sum_g_xhat_groups, %n : tensor<2x3xf32>
+    %projection = stablehlo.divide %sum_g_xhat_groups, %n_2 : tensor<2x3xf32>
     %projection_b = stablehlo.broadcast_in_dim %projection, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x4x5x7xf32>
     %dx_product = stablehlo.multiply %xhat_groups, %projection_b : tensor<2x3x4x5x7xf32>
     %gc_minus_dx_product = stablehlo.subtract %gc, %dx_product : tensor<2x3x4x5x7xf32>

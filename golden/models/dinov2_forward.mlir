@@ -128,27 +128,29 @@ module {
   }
 
   func.func private @layer_norm_1x5x6_eps1em06(%x: tensor<1x5x6xf32>, %gamma: tensor<6xf32>, %beta: tensor<6xf32>) -> (tensor<1x5x6xf32>) {
+    %n = stablehlo.constant dense<6.0> : tensor<1x5x6xf32>
     %zero = stablehlo.constant dense<0.0> : tensor<f32>
-    %n = stablehlo.constant dense<6.0> : tensor<1x5xf32>
+    %n_2 = stablehlo.constant dense<6.0> : tensor<1x5xf32>
     %eps = stablehlo.constant dense<1.0e-06> : tensor<1x5xf32>
     // Estimate the mean from one of the slice's own elements, so that a constant slice is exact.
     %x_at_0 = stablehlo.slice %x [0:1, 0:5, 0:1] : (tensor<1x5x6xf32>) -> tensor<1x5x1xf32>
     %sample = stablehlo.reshape %x_at_0 : (tensor<1x5x1xf32>) -> tensor<1x5xf32>
     %sample_b = stablehlo.broadcast_in_dim %sample, dims = [0, 1] : (tensor<1x5xf32>) -> tensor<1x5x6xf32>
     %offset = stablehlo.subtract %x, %sample_b : tensor<1x5x6xf32>
-    %sum_offset = stablehlo.reduce(%offset init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<1x5x6xf32>, tensor<f32>) -> tensor<1x5xf32>
-    %mean_offset = stablehlo.divide %sum_offset, %n : tensor<1x5xf32>
-    %pivot = stablehlo.add %sample, %mean_offset : tensor<1x5xf32>
+    // Divide before summing. After it, a compiler could fuse the division into this add for only some uses of the pivot.
+    %share = stablehlo.divide %offset, %n : tensor<1x5x6xf32>
+    %sum_share = stablehlo.reduce(%share init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<1x5x6xf32>, tensor<f32>) -> tensor<1x5xf32>
+    %pivot = stablehlo.add %sample, %sum_share : tensor<1x5xf32>
     // Centre again, to remove what rounding left of a large mean.
     %pivot_b = stablehlo.broadcast_in_dim %pivot, dims = [0, 1] : (tensor<1x5xf32>) -> tensor<1x5x6xf32>
     %rough = stablehlo.subtract %x, %pivot_b : tensor<1x5x6xf32>
     %sum_rough = stablehlo.reduce(%rough init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<1x5x6xf32>, tensor<f32>) -> tensor<1x5xf32>
-    %mean_rough = stablehlo.divide %sum_rough, %n : tensor<1x5xf32>
+    %mean_rough = stablehlo.divide %sum_rough, %n_2 : tensor<1x5xf32>
     %mean_rough_b = stablehlo.broadcast_in_dim %mean_rough, dims = [0, 1] : (tensor<1x5xf32>) -> tensor<1x5x6xf32>
     %xc = stablehlo.subtract %rough, %mean_rough_b : tensor<1x5x6xf32>
     %xc_sq = stablehlo.multiply %xc, %xc : tensor<1x5x6xf32>
     %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<1x5x6xf32>, tensor<f32>) -> tensor<1x5xf32>
-    %var = stablehlo.divide %sum_xc_sq, %n : tensor<1x5xf32>
+    %var = stablehlo.divide %sum_xc_sq, %n_2 : tensor<1x5xf32>
     %var_plus_eps = stablehlo.add %var, %eps : tensor<1x5xf32>
     %istd = stablehlo.rsqrt %var_plus_eps : tensor<1x5xf32>
     %istd_b = stablehlo.broadcast_in_dim %istd, dims = [0, 1] : (tensor<1x5xf32>) -> tensor<1x5x6xf32>

@@ -282,8 +282,9 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
   }
 
   func.func private @layer_norm_2x7x6_eps1em12.save(%x: tensor<2x7x6xbf16>, %gamma: tensor<6xbf16>, %beta: tensor<6xbf16>) -> (tensor<2x7x6xbf16>, tensor<2x7x6xf32>, tensor<2x7xf32>) {
+    %n = stablehlo.constant dense<6.0> : tensor<2x7x6xf32>
     %zero = stablehlo.constant dense<0.0> : tensor<f32>
-    %n = stablehlo.constant dense<6.0> : tensor<2x7xf32>
+    %n_2 = stablehlo.constant dense<6.0> : tensor<2x7xf32>
     %eps = stablehlo.constant dense<1.0e-12> : tensor<2x7xf32>
     %x_f32 = stablehlo.convert %x : (tensor<2x7x6xbf16>) -> tensor<2x7x6xf32>
     %gamma_f32 = stablehlo.convert %gamma : (tensor<6xbf16>) -> tensor<6xf32>
@@ -293,19 +294,20 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
     %sample = stablehlo.reshape %x_f32_at_0 : (tensor<2x7x1xf32>) -> tensor<2x7xf32>
     %sample_b = stablehlo.broadcast_in_dim %sample, dims = [0, 1] : (tensor<2x7xf32>) -> tensor<2x7x6xf32>
     %offset = stablehlo.subtract %x_f32, %sample_b : tensor<2x7x6xf32>
-    %sum_offset = stablehlo.reduce(%offset init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<2x7x6xf32>, tensor<f32>) -> tensor<2x7xf32>
-    %mean_offset = stablehlo.divide %sum_offset, %n : tensor<2x7xf32>
-    %pivot = stablehlo.add %sample, %mean_offset : tensor<2x7xf32>
+    // Divide before summing. After it, a compiler could fuse the division into this add for only some uses of the pivot.
+    %share = stablehlo.divide %offset, %n : tensor<2x7x6xf32>
+    %sum_share = stablehlo.reduce(%share init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<2x7x6xf32>, tensor<f32>) -> tensor<2x7xf32>
+    %pivot = stablehlo.add %sample, %sum_share : tensor<2x7xf32>
     // Centre again, to remove what rounding left of a large mean.
     %pivot_b = stablehlo.broadcast_in_dim %pivot, dims = [0, 1] : (tensor<2x7xf32>) -> tensor<2x7x6xf32>
     %rough = stablehlo.subtract %x_f32, %pivot_b : tensor<2x7x6xf32>
     %sum_rough = stablehlo.reduce(%rough init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<2x7x6xf32>, tensor<f32>) -> tensor<2x7xf32>
-    %mean_rough = stablehlo.divide %sum_rough, %n : tensor<2x7xf32>
+    %mean_rough = stablehlo.divide %sum_rough, %n_2 : tensor<2x7xf32>
     %mean_rough_b = stablehlo.broadcast_in_dim %mean_rough, dims = [0, 1] : (tensor<2x7xf32>) -> tensor<2x7x6xf32>
     %xc = stablehlo.subtract %rough, %mean_rough_b : tensor<2x7x6xf32>
     %xc_sq = stablehlo.multiply %xc, %xc : tensor<2x7x6xf32>
     %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<2x7x6xf32>, tensor<f32>) -> tensor<2x7xf32>
-    %var = stablehlo.divide %sum_xc_sq, %n : tensor<2x7xf32>
+    %var = stablehlo.divide %sum_xc_sq, %n_2 : tensor<2x7xf32>
     %var_plus_eps = stablehlo.add %var, %eps : tensor<2x7xf32>
     %istd = stablehlo.rsqrt %var_plus_eps : tensor<2x7xf32>
     %istd_b = stablehlo.broadcast_in_dim %istd, dims = [0, 1] : (tensor<2x7xf32>) -> tensor<2x7x6xf32>
@@ -400,8 +402,9 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
   }
 
   func.func private @layer_norm_2x6_eps1em12.save(%x: tensor<2x6xbf16>, %gamma: tensor<6xbf16>, %beta: tensor<6xbf16>) -> (tensor<2x6xbf16>, tensor<2x6xf32>, tensor<2xf32>) {
+    %n = stablehlo.constant dense<6.0> : tensor<2x6xf32>
     %zero = stablehlo.constant dense<0.0> : tensor<f32>
-    %n = stablehlo.constant dense<6.0> : tensor<2xf32>
+    %n_2 = stablehlo.constant dense<6.0> : tensor<2xf32>
     %eps = stablehlo.constant dense<1.0e-12> : tensor<2xf32>
     %x_f32 = stablehlo.convert %x : (tensor<2x6xbf16>) -> tensor<2x6xf32>
     %gamma_f32 = stablehlo.convert %gamma : (tensor<6xbf16>) -> tensor<6xf32>
@@ -411,19 +414,20 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
     %sample = stablehlo.reshape %x_f32_at_0 : (tensor<2x1xf32>) -> tensor<2xf32>
     %sample_b = stablehlo.broadcast_in_dim %sample, dims = [0] : (tensor<2xf32>) -> tensor<2x6xf32>
     %offset = stablehlo.subtract %x_f32, %sample_b : tensor<2x6xf32>
-    %sum_offset = stablehlo.reduce(%offset init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x6xf32>, tensor<f32>) -> tensor<2xf32>
-    %mean_offset = stablehlo.divide %sum_offset, %n : tensor<2xf32>
-    %pivot = stablehlo.add %sample, %mean_offset : tensor<2xf32>
+    // Divide before summing. After it, a compiler could fuse the division into this add for only some uses of the pivot.
+    %share = stablehlo.divide %offset, %n : tensor<2x6xf32>
+    %sum_share = stablehlo.reduce(%share init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x6xf32>, tensor<f32>) -> tensor<2xf32>
+    %pivot = stablehlo.add %sample, %sum_share : tensor<2xf32>
     // Centre again, to remove what rounding left of a large mean.
     %pivot_b = stablehlo.broadcast_in_dim %pivot, dims = [0] : (tensor<2xf32>) -> tensor<2x6xf32>
     %rough = stablehlo.subtract %x_f32, %pivot_b : tensor<2x6xf32>
     %sum_rough = stablehlo.reduce(%rough init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x6xf32>, tensor<f32>) -> tensor<2xf32>
-    %mean_rough = stablehlo.divide %sum_rough, %n : tensor<2xf32>
+    %mean_rough = stablehlo.divide %sum_rough, %n_2 : tensor<2xf32>
     %mean_rough_b = stablehlo.broadcast_in_dim %mean_rough, dims = [0] : (tensor<2xf32>) -> tensor<2x6xf32>
     %xc = stablehlo.subtract %rough, %mean_rough_b : tensor<2x6xf32>
     %xc_sq = stablehlo.multiply %xc, %xc : tensor<2x6xf32>
     %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x6xf32>, tensor<f32>) -> tensor<2xf32>
-    %var = stablehlo.divide %sum_xc_sq, %n : tensor<2xf32>
+    %var = stablehlo.divide %sum_xc_sq, %n_2 : tensor<2xf32>
     %var_plus_eps = stablehlo.add %var, %eps : tensor<2xf32>
     %istd = stablehlo.rsqrt %var_plus_eps : tensor<2xf32>
     %istd_b = stablehlo.broadcast_in_dim %istd, dims = [0] : (tensor<2xf32>) -> tensor<2x6xf32>

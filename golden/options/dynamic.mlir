@@ -14,8 +14,8 @@ module {
   ) {
     %neg_inf = stablehlo.constant dense<0xFF800000> : tensor<f32>
     %size8 = stablehlo.constant dense<8> : tensor<1xi32>
-    %zero = stablehlo.constant dense<0.0> : tensor<f32>
     %n = stablehlo.constant dense<8.0> : tensor<f32>
+    %zero = stablehlo.constant dense<0.0> : tensor<f32>
     %eps = stablehlo.constant dense<1.0e-05> : tensor<f32>
     // Gather each position's channels into a row.
     %x_rows = stablehlo.transpose %x, dims = [0, 2, 3, 1] : (tensor<?x8x?x?xf32>) -> tensor<?x?x?x8xf32>
@@ -30,21 +30,23 @@ module {
     %shape_BxHxWx8 = stablehlo.concatenate %size_B, %size_H, %size_W, %size8, dim = 0 : (tensor<1xi32>, tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<4xi32>
     %sample_b = stablehlo.dynamic_broadcast_in_dim %sample, %shape_BxHxWx8, dims = [0, 1, 2] {known_nonexpanding_dimensions = array<i64: 0, 1, 2>} : (tensor<?x?x?xf32>, tensor<4xi32>) -> tensor<?x?x?x8xf32>
     %offset = stablehlo.subtract %x_rows, %sample_b : tensor<?x?x?x8xf32>
-    %sum_offset = stablehlo.reduce(%offset init: %zero) applies stablehlo.add across dimensions = [3] : (tensor<?x?x?x8xf32>, tensor<f32>) -> tensor<?x?x?xf32>
-    %shape_BxHxW = stablehlo.concatenate %size_B, %size_H, %size_W, dim = 0 : (tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<3xi32>
-    %n_b = stablehlo.dynamic_broadcast_in_dim %n, %shape_BxHxW, dims = [] : (tensor<f32>, tensor<3xi32>) -> tensor<?x?x?xf32>
-    %mean_offset = stablehlo.divide %sum_offset, %n_b : tensor<?x?x?xf32>
-    %pivot = stablehlo.add %sample, %mean_offset : tensor<?x?x?xf32>
+    // Divide before summing. After it, a compiler could fuse the division into this add for only some uses of the pivot.
+    %n_b = stablehlo.dynamic_broadcast_in_dim %n, %shape_BxHxWx8, dims = [] : (tensor<f32>, tensor<4xi32>) -> tensor<?x?x?x8xf32>
+    %share = stablehlo.divide %offset, %n_b : tensor<?x?x?x8xf32>
+    %sum_share = stablehlo.reduce(%share init: %zero) applies stablehlo.add across dimensions = [3] : (tensor<?x?x?x8xf32>, tensor<f32>) -> tensor<?x?x?xf32>
+    %pivot = stablehlo.add %sample, %sum_share : tensor<?x?x?xf32>
     // Centre again, to remove what rounding left of a large mean.
     %pivot_b = stablehlo.dynamic_broadcast_in_dim %pivot, %shape_BxHxWx8, dims = [0, 1, 2] {known_nonexpanding_dimensions = array<i64: 0, 1, 2>} : (tensor<?x?x?xf32>, tensor<4xi32>) -> tensor<?x?x?x8xf32>
     %rough = stablehlo.subtract %x_rows, %pivot_b : tensor<?x?x?x8xf32>
     %sum_rough = stablehlo.reduce(%rough init: %zero) applies stablehlo.add across dimensions = [3] : (tensor<?x?x?x8xf32>, tensor<f32>) -> tensor<?x?x?xf32>
-    %mean_rough = stablehlo.divide %sum_rough, %n_b : tensor<?x?x?xf32>
+    %shape_BxHxW = stablehlo.concatenate %size_B, %size_H, %size_W, dim = 0 : (tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<3xi32>
+    %n_b_2 = stablehlo.dynamic_broadcast_in_dim %n, %shape_BxHxW, dims = [] : (tensor<f32>, tensor<3xi32>) -> tensor<?x?x?xf32>
+    %mean_rough = stablehlo.divide %sum_rough, %n_b_2 : tensor<?x?x?xf32>
     %mean_rough_b = stablehlo.dynamic_broadcast_in_dim %mean_rough, %shape_BxHxWx8, dims = [0, 1, 2] {known_nonexpanding_dimensions = array<i64: 0, 1, 2>} : (tensor<?x?x?xf32>, tensor<4xi32>) -> tensor<?x?x?x8xf32>
     %xc = stablehlo.subtract %rough, %mean_rough_b : tensor<?x?x?x8xf32>
     %xc_sq = stablehlo.multiply %xc, %xc : tensor<?x?x?x8xf32>
     %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [3] : (tensor<?x?x?x8xf32>, tensor<f32>) -> tensor<?x?x?xf32>
-    %var = stablehlo.divide %sum_xc_sq, %n_b : tensor<?x?x?xf32>
+    %var = stablehlo.divide %sum_xc_sq, %n_b_2 : tensor<?x?x?xf32>
     %eps_b = stablehlo.dynamic_broadcast_in_dim %eps, %shape_BxHxW, dims = [] : (tensor<f32>, tensor<3xi32>) -> tensor<?x?x?xf32>
     %var_plus_eps_b = stablehlo.add %var, %eps_b : tensor<?x?x?xf32>
     %istd = stablehlo.rsqrt %var_plus_eps_b : tensor<?x?x?xf32>
@@ -59,12 +61,12 @@ module {
     // dx = istd * (g - mean(g) - xhat * mean(g * xhat)), with g = gamma * dy.
     %g = stablehlo.multiply %dy_rows, %gamma_b : tensor<?x?x?x8xf32>
     %sum_g = stablehlo.reduce(%g init: %zero) applies stablehlo.add across dimensions = [3] : (tensor<?x?x?x8xf32>, tensor<f32>) -> tensor<?x?x?xf32>
-    %mean_g = stablehlo.divide %sum_g, %n_b : tensor<?x?x?xf32>
+    %mean_g = stablehlo.divide %sum_g, %n_b_2 : tensor<?x?x?xf32>
     %mean_g_b = stablehlo.dynamic_broadcast_in_dim %mean_g, %shape_BxHxWx8, dims = [0, 1, 2] {known_nonexpanding_dimensions = array<i64: 0, 1, 2>} : (tensor<?x?x?xf32>, tensor<4xi32>) -> tensor<?x?x?x8xf32>
     %gc = stablehlo.subtract %g, %mean_g_b : tensor<?x?x?x8xf32>
     %g_xhat_rows = stablehlo.multiply %g, %xhat_rows : tensor<?x?x?x8xf32>
     %sum_g_xhat_rows = stablehlo.reduce(%g_xhat_rows init: %zero) applies stablehlo.add across dimensions = [3] : (tensor<?x?x?x8xf32>, tensor<f32>) -> tensor<?x?x?xf32>
-    %projection = stablehlo.divide %sum_g_xhat_rows, %n_b : tensor<?x?x?xf32>
+    %projection = stablehlo.divide %sum_g_xhat_rows, %n_b_2 : tensor<?x?x?xf32>
     %projection_b = stablehlo.dynamic_broadcast_in_dim %projection, %shape_BxHxWx8, dims = [0, 1, 2] {known_nonexpanding_dimensions = array<i64: 0, 1, 2>} : (tensor<?x?x?xf32>, tensor<4xi32>) -> tensor<?x?x?x8xf32>
     %dx_product = stablehlo.multiply %xhat_rows, %projection_b : tensor<?x?x?x8xf32>
     %gc_minus_dx_product = stablehlo.subtract %gc, %dx_product : tensor<?x?x?x8xf32>

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import ACTIVATIONS, assert_close, run_op, thorough
+from support import ACTIVATIONS, CASES, NORMS, assert_close, each, random_inputs, run_op, thorough
 
 import emit
 from emit.arrays.types import stored_as
@@ -68,6 +68,15 @@ def test_norms(op, dtype, eps, x, y):
     for spelling in ("plain", "dots") if op == "layer_norm" else ("plain",):
         results = run_op(op, inputs, eps=eps, affine="scale", direction="forward", spelling=spelling)
         assert_close(results["y"], [y], RELATIVE[dtype])
+
+
+@each([case for case in CASES if case["op"] in set(NORMS) - {"rms_norm", "batch_norm_inference"}])
+def test_a_mean_halfway_between_two_floats_is_rounded_one_way(case):
+    """A fused multiply-add breaks such a tie the other way. Near 1e6 floats are 1/16 apart, so ties are common."""
+    module = emit.generate(**case)
+    run, inputs = emit.Executable(module), random_inputs(module)
+    for x in np.float32(1e6 + np.random.default_rng(0).standard_normal((40, *inputs["x"].shape))):
+        assert_close(run(inputs | {"x": x})["y"], run(inputs | {"x": x - 1e6})["y"], 1e-5)
 
 
 def test_the_running_variance_is_unbiased():
