@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,31 @@ from emit.arrays.types import Array, numpy_type
 from emit.backends.protocol import WRONG, BackendError, guarded
 from emit.backends.runner import BackendChoice, Runner, choose
 from emit.errors import EmitError
+from emit.evaluator.checks import judge
 from emit.ir.types import is_static, known_elements
 from emit.mlir import bindings
+from emit.mlir.checks import Check, expose
 from emit.mlir.program import Program, Source, read_program
 from emit.text.module import TensorSpec
 
 Inputs = Mapping[str, Any] | Sequence[Any]
 _Shapes = tuple[tuple[int, ...], ...]
+_Compiled = tuple[Any, list[TensorSpec], list[Check]]  # The results end with two for each check.
+
+
+@dataclass(frozen=True)
+class CheckVerdict:
+    """What became of one of a self-checking module's checks."""
+
+    check: str
+    fault: str | None
+
+    @property
+    def passed(self) -> bool:
+        return self.fault is None
+
+    def __str__(self) -> str:
+        return f"{self.check} {'holds' if self.passed else f'failed: {self.fault}'}"
 
 
 class Buffer:
@@ -72,7 +91,7 @@ class Executable:
     ) -> None:
         self._program = module if isinstance(module, Program) else read_program(module)
         self._runner = choose(backend, device, backend_command, timeout)
-        self._compiled: dict[_Shapes, tuple[Any, tuple[TensorSpec, ...]]] = {}
+        self._compiled: dict[_Shapes, _Compiled] = {}
         self._dynamic: list[Any] | None = None  # The one compilation for all sizes; empty if there is none.
         self.inputs, self.outputs = self._program.inputs, self._program.outputs
         if self._runner.device == "cpu":
@@ -94,7 +113,16 @@ class Executable:
         return buffers
 
     def run(self, inputs: Inputs) -> dict[str, Buffer]:
-        """Run on buffers, arrays or both. A buffer given for a donated argument cannot be used again."""
+        """Run on buffers, arrays or both. A buffer given for a donated argument cannot be used again.
+
+        If the module checks itself and a check fails, that is an EmitError.
+        """
+        results, verdicts = self._run(inputs)
+        if failed := [str(verdict) for verdict in verdicts if not verdict.passed]:
+            raise EmitError("\n".join(failed))
+        return results
+
+    def _run(self, inputs: Inputs) -> tuple[dict[str, Buffer], list[CheckVerdict]]:
         values = [
             self._usable(spec, each) for spec, each in zip(self.inputs, in_order(self.inputs, inputs), strict=True)
         ]
@@ -103,7 +131,7 @@ class Executable:
         for buffer in donated:
             if sum(each is buffer for each in values) > 1:
                 raise EmitError(f"the buffer {buffer._spec.name!r} is donated, and so can be given only once")
-        compiled, specs = self._compile(tuple(value.shape for value in values))
+        compiled, specs, checks = self._compile(tuple(value.shape for value in values))
         held = [value._use() if isinstance(value, Buffer) else self._put(value) for value in values]
         for buffer in donated:
             buffer._donated, buffer._held = True, None
@@ -111,7 +139,13 @@ class Executable:
             results = list(self._runner.backend.run(compiled, held))
             if len(results) != len(specs):
                 raise BackendError(f"it gave {len(results)} results, and the module has {len(specs)}", WRONG)
-        return {spec.name: Buffer(self._runner, result, spec) for spec, result in zip(specs, results, strict=True)}
+        buffers = [Buffer(self._runner, result, spec) for spec, result in zip(specs, results, strict=True)]
+        compared = (buffer._fetch() for buffer in buffers[len(self.outputs) :])
+        verdicts = [
+            CheckVerdict(str(check), judge(check.target, check.attributes, next(compared), next(compared)))
+            for check in checks
+        ]
+        return {spec.name: buffer for spec, buffer in zip(self.outputs, buffers, strict=False)}, verdicts
 
     def _usable(self, spec: TensorSpec, value: Any) -> Array | Buffer:
         """A buffer of another back end goes through the host."""
@@ -124,14 +158,16 @@ class Executable:
         with _blamed(self._runner, "run"):
             return self._runner.backend.put(array)
 
-    def _compile(self, shapes: _Shapes) -> tuple[Any, tuple[TensorSpec, ...]]:
+    def _compile(self, shapes: _Shapes) -> _Compiled:
         if shapes not in self._compiled:
-            # Refining also checks that the sizes agree, which dynamic kernels take on trust.
-            static = self._program.static(list(shapes))
-            refined = bindings.signature(bindings.entry(static))[1]
-            specs = tuple(TensorSpec(a.name, b.shape, b.dtype) for a, b in zip(self.outputs, refined, strict=True))
-            (compiled,) = self._compile_dynamic() or [self._compile_text(str(static))]
-            self._compiled[shapes] = compiled, specs
+            static = self._program.parsed()
+            checks = expose(static)  # First, or refining might drop a check as dead code.
+            if self._program.is_dynamic:  # This also checks that the sizes agree, which dynamic kernels take on trust.
+                bindings.refine(static, shapes)
+            specs = list(bindings.signature(bindings.entry(static))[1])
+            specs[: len(self.outputs)] = (replace(a, name=b.name) for a, b in zip(specs, self.outputs, strict=False))
+            (compiled,) = (not checks and self._compile_dynamic()) or [self._compile_text(str(static))]
+            self._compiled[shapes] = compiled, specs, checks
         return self._compiled[shapes]
 
     def _compile_dynamic(self) -> list[Any]:
@@ -160,8 +196,10 @@ def _blamed(runner: Runner, action: str) -> Iterator[None]:
         raise BackendError(message, error.outcome, error.output or backend.output) from error.__cause__
 
 
-def check_backend(backend: str, device: str) -> str:
-    return choose(backend, device).name
+def run_with_checks(executable: Executable, inputs: Inputs) -> tuple[dict[str, Array], list[CheckVerdict]]:
+    """The results even if a check fails, and the verdict of each."""
+    results, verdicts = executable._run(inputs)
+    return {name: buffer._fetch() for name, buffer in results.items()}, verdicts
 
 
 def run(

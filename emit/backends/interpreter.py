@@ -24,7 +24,9 @@ class Interpreter(Backend):
         types = [numpy_type(spec.dtype) for spec in bindings.signature(bindings.entry(module))[1]]
         bindings.inline_composites(module)
         bindings.lower_chlo(module)
-        _return_bf16_as_bits(module)
+        with module.context, ir.Location.unknown():
+            _fold_empty_products(module)
+            _return_bf16_as_bits(bindings.entry(module))
         return module, types
 
     def run(self, compiled: _Compiled, buffers: Sequence[Array]) -> list[Array]:
@@ -42,15 +44,23 @@ def _attribute(array: Array) -> Any:
     return ir.DenseElementsAttr.get(array, signless=array.dtype.kind != "u")
 
 
-def _return_bf16_as_bits(module: Any) -> None:
+def _return_bf16_as_bits(function: Any) -> None:
     """The bindings cannot turn a bf16 attribute into an array."""
-    function = bindings.entry(module)
-    block = bindings.body(function)
-    end = list(block.operations)[-1]
-    with module.context, ir.Location.unknown(), ir.InsertionPoint(end):
-        for index, value in enumerate(end.operands):
+    results = bindings.results(function)
+    with ir.InsertionPoint.at_block_terminator(bindings.body(function)):
+        for index, value in enumerate(results):
             if isinstance(value.type.element_type, ir.BF16Type):
                 bits = ir.RankedTensorType.get(value.type.shape, ir.IntegerType.get_signless(16))
-                end.operands[index] = stablehlo.bitcast_convert(bits, value)
-        type = ir.FunctionType.get([a.type for a in block.arguments], [value.type for value in end.operands])
-        function.attributes["function_type"] = ir.TypeAttr.get(type)
+                results[index] = stablehlo.bitcast_convert(bits, value)
+    bindings.set_results(function, results)
+
+
+def _fold_empty_products(module: Any) -> None:
+    """A sum of no products is 0, and the interpreter aborts on one."""
+    for op in bindings.all_ops(module):
+        if op.name == "stablehlo.dot_general" and 0 in op.operands[0].type.shape:
+            type = op.result.type
+            with ir.InsertionPoint(op):
+                zeros = stablehlo.constant(_attribute(np.zeros(type.shape, numpy_type(str(type.element_type)))))
+            op.result.replace_all_uses_with(zeros)
+            op.erase()

@@ -36,6 +36,7 @@ BUILT_IN = (
     Entry("iree", "emit.backends.iree:Iree", in_process=True),
     Entry("interpreter", "emit.backends.interpreter:Interpreter"),
     Entry("litert", "emit.backends.litert:LiteRt"),
+    Entry("numpy", "emit.backends.evaluator:Evaluator", in_process=True),
 )
 
 _entries = {entry.name: entry for entry in BUILT_IN}

@@ -1,7 +1,9 @@
 """jaxlib's MLIR bindings: parsing, verifying, passes and portable artifacts."""
 
+import io
 import re
 import threading
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -127,6 +129,21 @@ def result_types(function: Any) -> list[Any]:
     return list(ir.FunctionType(function.attributes["function_type"].value).results)
 
 
+def results(function: Any) -> list[Any]:
+    return list(list(body(function).operations)[-1].operands)
+
+
+def set_results(function: Any, values: Sequence[Any]) -> None:
+    """Return these in place of its results, of which there may be fewer. Needs an active context and location."""
+    end = list(body(function).operations)[-1].operation
+    ir.Operation.create(end.name, operands=list(values), ip=ir.InsertionPoint(end))
+    end.erase()
+    type = ir.FunctionType.get([each.type for each in body(function).arguments], [value.type for value in values])
+    function.attributes["function_type"] = ir.TypeAttr.get(type)
+    if marks := list(attribute(function, "res_attrs") or ()):
+        function.attributes["res_attrs"] = ir.ArrayAttr.get(marks + [ir.DictAttr.get({})] * (len(values) - len(marks)))
+
+
 def signature(function: Any) -> tuple[tuple[TensorSpec, ...], tuple[TensorSpec, ...]]:
     """Names come from loc("x") and jax.result_info. Without them they are arg0, ... and result0, ..."""
     arguments = list(body(function).arguments)
@@ -169,16 +186,20 @@ def donated(function: Any) -> tuple[int, ...]:
     )
 
 
-def dialects(module: Any) -> set[str]:
-    """Those of the ops in it."""
-    found = set()
+def all_ops(module: Any) -> list[Any]:
+    found = []
 
     def visit(op: Any) -> Any:
-        found.add(op.name.partition(".")[0])
+        found.append(op)
         return ir.WalkResult.ADVANCE
 
     module.operation.walk(visit)
     return found
+
+
+def dialects(module: Any) -> set[str]:
+    """Those of the ops in it."""
+    return {op.name.partition(".")[0] for op in all_ops(module)}
 
 
 def run_passes(module: Any, pipeline: str, failure: str) -> None:
@@ -206,15 +227,36 @@ def lower_chlo(module: Any) -> None:
 
 
 def refine(module: Any, shapes: Sequence[tuple[int, ...]]) -> None:
-    """Make a dynamic @main static, at these shapes of its arguments."""
+    """Make a dynamic @main static, at these shapes of its arguments.
+
+    JAX's pipeline does it, since StableHLO's own fails on a function that is called with two shapes, and knows
+    neither the assertions nor the dynamic custom calls of jax.export.
+    """
+    from jaxlib import _jax  # The public route imports all of JAX.
+
     inline_composites(module)
     with module.context, ir.Location.unknown():
         elements = [argument.type.element_type for argument in body(entry(module)).arguments]
         types = ",".join(str(ir.RankedTensorType.get(*pair)) for pair in zip(shapes, elements, strict=True))
-    passes = f"stablehlo-refine-arguments{{types='{types}'}},stablehlo-refine-shapes"
     failure = "these sizes do not fit the module"
-    # The second also removes the assertions that jax.export makes about symbolic sizes, once they hold.
-    run_passes(module, f"{passes},func.func(stablehlo-canonicalize-dynamism,stablehlo-check-shape-assertions)", failure)
+    run_passes(module, f"stablehlo-refine-arguments{{types='{types}'}}", failure)
+    module.operation.write_bytecode(dynamic := io.BytesIO())
+    try:
+        static = _jax.mlir.refine_polymorphic_shapes(
+            dynamic.getvalue(), enable_shape_assertions=True, validate_static_shapes=False, enable_shardy=True
+        )
+    except RuntimeError as error:
+        raise EmitError(f"{failure}: {_last_words(str(error))}") from None
+    for op in list(module.body.operations):
+        op.erase()
+    refined = ir.Module.parse(static, module.context)
+    for op in refined.body.operations:
+        op.clone(ir.InsertionPoint(module.body))
+
+
+def _last_words(message: str) -> str:
+    """Without the status and the location that come first."""
+    return re.sub(r".*?\berror: (loc\(.*?\): )?", "", message, count=1, flags=re.DOTALL).strip().partition("\n")[0]
 
 
 def plain_text(module: Any) -> str:
@@ -231,6 +273,12 @@ def portable(module: Any, version: str) -> bytes:
     ):
         raise EmitError(f"portable takes 'current' or a version from {oldest} to {newest}, not {version!r}")
     lower_chlo(module)
+    if "sdy" in dialects(module):
+        warnings.warn(
+            "the artifact keeps its Shardy (sdy) annotations, which are outside StableHLO's compatibility promise; "
+            "its consumer needs a Shardy that can read this jaxlib's",
+            stacklevel=3,
+        )
     with _diagnosed(module.context, f"StableHLO {target} cannot hold this module; choose a later version"):
         return bytes(stablehlo.serialize_portable_artifact(module, target, partitions(module) > 1))
 

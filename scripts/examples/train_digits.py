@@ -40,18 +40,21 @@ def batches(images: Any, labels: Any) -> Iterator[Arrays]:
 
 
 def training(images: Any, labels: Any) -> Iterator[Arrays]:
-    """The loss, weights and optimiser state after each step. Results are named as the next step's arguments."""
+    """The loss, weights and optimiser state after each step. Results are named as the next step's arguments.
+
+    They are buffers on the device, which each step updates in place: only the batch is copied in.
+    """
     step = emit.Executable(emit.model(CONFIG, batch=BATCH, step="train", target="xla-cpu"))
-    state = emit.initial_weights(CONFIG, step="train")
+    state = step.put(emit.initial_weights(CONFIG, step="train"))
     for batch in batches(images, labels):
-        state = step(state | batch)
+        state = step.run(state | batch)
         yield state
 
 
 def main() -> float:
     images, held_out, labels, answers = split_digits()
     for state in (progress := tqdm(training(images, labels), total=STEPS, unit="step")):
-        progress.set_postfix(loss=f"{state['loss']:.3f}", refresh=False)
+        progress.set_postfix(loss=f"{state['loss'].get():.3f}", refresh=False)
     logits = emit.run(emit.model(CONFIG, batch=len(held_out)), state | {"pixel_values": held_out})["logits"]
     accuracy = float(np.mean(logits.argmax(1) == answers))
     print(f"held-out accuracy: {accuracy:.1%} of {len(answers)} digits")

@@ -13,10 +13,9 @@ import pytest
 from support import assert_refused
 
 import emit
+from emit import Backend, BackendError, register_backend
 from emit.arrays.types import stored_as
 from emit.backends import registry
-from emit.backends.protocol import Backend, BackendError
-from emit.backends.registry import register_backend
 
 NEGATE = """
 func.func @negate(%x: tensor<?xf32>) -> tensor<?xf32> {
@@ -42,7 +41,7 @@ def moody(text, arrays):
         time.sleep(600)
     return [-arrays[0]]
 
-emit.backends.registry.register_backend("moody", moody)
+emit.register_backend("moody", moody)
 """
 
 

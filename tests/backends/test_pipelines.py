@@ -54,7 +54,7 @@ def test_locations_point_at_the_template_line():
 @pytest.mark.parametrize(
     ("consumer", "op", "options", "expected"),
     [
-        ("tenstorrent", "layer_norm", {"axes": (1, 2)}, ["tenstorrent.layer_norm", "normalized_shape = dense<[4, 3]>"]),
+        ("tenstorrent", "layer_norm", {}, ["tenstorrent.layer_norm", "normalized_shape = dense<[3]>"]),
         ("tenstorrent", "rms_norm", {"affine": "none"}, ["tenstorrent.rms_norm", "epsilon = 1.0e-05 : f32"]),
         ("tenstorrent", "group_norm", {"groups": 2}, ["tenstorrent.group_norm", "num_groups = 2", "channel_dim = 1"]),
         ("tenstorrent", "gelu", {}, ['"tenstorrent.gelu_tanh"']),
@@ -136,3 +136,9 @@ def test_a_jax_function_needs_x64_from_its_caller():
         gelu(np.ones(2))
     with jax.enable_x64(True):
         assert gelu(np.ones(2)).dtype == np.float64
+
+
+def test_a_data_parallel_artifact_says_that_shardy_is_outside_the_promise(cli):
+    outcome = cli("model --batch 2 --data-parallel 2 --portable current -o a.bc", ROOT / "golden/models/vit.json")
+    assert outcome.status == 0
+    assert "outside StableHLO's compatibility promise" in outcome.err

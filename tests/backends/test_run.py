@@ -1,4 +1,6 @@
+import io
 import json
+import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +11,7 @@ import safetensors.numpy
 from support import assert_close, assert_refused, random_inputs
 
 import emit
+from emit.arrays.types import stored_as
 from emit.backends import iree
 from emit.mlir import bindings
 
@@ -162,3 +165,91 @@ def test_threads_parse_in_contexts_of_their_own():
     with ThreadPoolExecutor(1) as pool:
         first, second = (module.context for module in pool.map(bindings.parse, [UNNAMED] * 2))
     assert first is second is not here
+
+
+@pytest.mark.parametrize("artifact", [False, True])
+def test_a_module_may_come_through_a_pipe(artifact, inputs, cli, monkeypatch):
+    np.savez("in.npz", **inputs)
+    module, want = emit.generate("layer_norm", "2x3"), cli("run ln.mlir --inputs in.npz")
+    data = emit.to_portable(module) if artifact else b"\xef\xbb\xbf" + module.text.replace("\n", "\r\n").encode()
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+    assert cli("run - --inputs in.npz") == want
+    reader, writer = os.pipe()
+    os.write(writer, data)
+    os.close(writer)
+    assert cli(f"run /dev/fd/{reader} --inputs in.npz") == want
+    os.close(reader)
+
+
+@pytest.mark.parametrize("dtype", ["f16", "bf16"])
+def test_a_16_bit_tensor_is_widened_to_an_f32_argument(dtype, cli):
+    emit.generate("relu", 2).write("relu.mlir")
+    np.save("x.npy", stored_as([-1, 1 + 2**-7], dtype))
+    assert json.loads(cli("run relu.mlir --inputs x.npy --json").out)[0]["values"] == [0, 1 + 2**-7]
+
+
+@pytest.mark.parametrize("backend", ["pjrt", "iree", "interpreter", "numpy"])
+def test_a_jax_export_runs_at_the_sizes_that_it_allows(backend):
+    spec = jax.ShapeDtypeStruct(jax.export.symbolic_shape("2*b"), np.float32)
+    exported = jax.export.export(jax.jit(lambda x: x.reshape(-1, 2).cumsum(0)[-1]))(spec)
+    executable = emit.Executable(
+        exported.mlir_module_serialized if backend == "pjrt" else exported.mlir_module(), backend
+    )
+    assert executable([np.arange(6, dtype=np.float32)])["result"].tolist() == [6, 9]
+    with pytest.raises(emit.EmitError, match="do not fit"):
+        executable([np.ones(5, np.float32)])
+
+
+def test_iree_is_given_static_sizes_where_it_refuses_dynamic_ones():
+    x, weight = np.ones((2, 1, 3), np.float32), np.float32([[1, 2, 3]])
+    module = emit.generate("dense", "B,T,3", features=1, bias=False)
+    assert emit.run(module, [x, weight], backend="iree")["y"].tolist() == [[[6]], [[6]]]
+
+
+@pytest.mark.parametrize("shape", ["0x4", "4x0"])
+def test_the_interpreter_multiplies_empty_matrices(shape):
+    assert emit.check("dense", shape, features=3, direction="both", target="xla-cpu", backend="interpreter")
+
+
+SELF_CHECKING = """
+func.func private @twice(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %y = stablehlo.add %x, %x : tensor<2xf32>
+  %want = stablehlo.constant dense<[2.0, INNER]> : tensor<2xf32>
+  stablehlo.custom_call @check.expect_close(%y, %want) : (tensor<2xf32>, tensor<2xf32>) -> ()
+  return %y : tensor<2xf32>
+}
+func.func @main() -> (tensor<2xf32> {jax.result_info = "y"}) {
+  %x = stablehlo.constant dense<[1.0, 2.0]> : tensor<2xf32>
+  %y = call @twice(%x) : (tensor<2xf32>) -> tensor<2xf32>
+  %want = stablehlo.constant dense<[OUTER, 4.0]> : tensor<2xf32>
+  stablehlo.custom_call @check.expect_eq(%y, %want) : (tensor<2xf32>, tensor<2xf32>) -> ()
+  return %y : tensor<2xf32>
+}"""
+
+
+@pytest.mark.parametrize("backend", ["pjrt", "interpreter", "numpy"])
+@pytest.mark.parametrize(
+    ("inner", "outer", "failed"),
+    [
+        ("4.0000005", "2.0", []),
+        ("4.001", "2.0", ["check.expect_close at line 5"]),
+        ("4.0", "2.0000002", ["check.expect_eq at line 12"]),
+    ],
+)
+def test_a_module_may_check_itself(inner, outer, failed, backend, cli, tmp_path):
+    (path := tmp_path / "m.mlir").write_text(SELF_CHECKING.replace("INNER", inner).replace("OUTER", outer))
+    outcome = cli("run m.mlir --json --backend", backend)
+    report = json.loads(outcome.out)
+    assert (outcome.status, report["passed"]) == (len(failed), not failed)
+    assert [each["check"] for each in report["checks"] if not each["passed"]] == failed
+    assert [(each["name"], each["values"]) for each in report["results"]] == [("y", [2, 4])]
+    for check in failed:
+        assert f"{check} failed" in cli("run m.mlir --backend", backend).out
+        with pytest.raises(emit.EmitError, match=check):
+            emit.run(path, [], backend=backend)
+
+
+def test_a_check_that_cannot_be_reached_is_no_pass():
+    text = SELF_CHECKING.replace("INNER", "9.0").replace("OUTER", "2.0")
+    with pytest.raises(emit.UnsupportedError, match="does not call"):
+        emit.run(text.replace("call @twice(%x) : (tensor<2xf32>) ->", "stablehlo.add %x, %x :"), [])

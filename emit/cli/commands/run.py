@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 import emit
 from emit import files
@@ -13,8 +14,8 @@ SUMMARY = "run any module on tensor files"
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("module", help="MLIR text or a portable artifact")
-    inputs = ".npz, .safetensors, NAME.npy or NAME=FILE.npy; may be repeated"
+    parser.add_argument("module", help="MLIR text or a portable artifact; - for standard input")
+    inputs = ".npz, .safetensors, a checkpoint's folder or shard index, NAME.npy or NAME=FILE.npy; may be repeated"
     parser.add_argument("--inputs", action="extend", nargs="+", default=[], metavar="FILE", help=inputs)
     parser.add_argument(
         "-o", "--output", metavar="FILE", help=".npz, .safetensors or .npy; by default, print a summary"
@@ -25,6 +26,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> int:
     from emit.arrays import files as tensors
+    from emit.backends.executable import run_with_checks
     from emit.mlir.program import read_program
 
     program = read_program(Path(args.module))
@@ -32,15 +34,26 @@ def run(args: Namespace) -> int:
         tensors.check_destination(Path(args.output), len(program.outputs))
     ask_for_host_devices(program.partitions)
     executable = emit.Executable(program, **keywords(args, *BACKEND_KEYWORDS))
-    results = executable(tensors.load_inputs(args.inputs, [spec.name for spec in program.inputs]))
+    names = [spec.name for spec in program.inputs]
+    results, checks = run_with_checks(executable, tensors.load_inputs(args.inputs, names))
     if args.output:
         files.write(args.output, tensors.encode(Path(args.output), results))
     described = [
         {"name": spec.name, "shape": results[spec.name].shape, "dtype": spec.dtype} for spec in program.outputs
     ]
     if not args.output and args.json:
-        described = [
-            each | {"values": y.astype(float).tolist()} for each, y in zip(described, results.values(), strict=True)
-        ]
-    show(described, args.json, "" if args.output else tensors.summarise(results))
-    return 0
+        described = [each | {"values": _values(y)} for each, y in zip(described, results.values(), strict=True)]
+    passed = all(check.passed for check in checks)
+    lines = [*([] if args.output else [tensors.summarise(results)]), *map(str, checks)]
+    report = {"passed": passed, "checks": checks, "results": described} if checks else described
+    show(report, args.json, "\n".join(filter(None, lines)))
+    return 0 if passed else 1
+
+
+def _values(array: Any) -> Any:
+    """As numbers that JSON has. A float would round a large integer, and a complex number becomes a pair."""
+    import numpy as np
+
+    if array.dtype.kind == "c":
+        return np.stack([array.real, array.imag], axis=-1).tolist()
+    return (array if array.dtype.kind in "iu" else array.astype(float)).tolist()
