@@ -25,7 +25,11 @@ if TYPE_CHECKING:
     from emit.graph.graph import Graph
     from emit.graph.tensor import Tensor
     from emit.mlir.program import to_ir, to_portable
-    from emit.models.steps import model
+    from emit.models.architecture import Architecture, register_architecture
+    from emit.models.checkpoint import pretrained_weights
+    from emit.models.fields import ActivationName
+    from emit.models.network import Network
+    from emit.models.render import model
     from emit.models.weights import initial_weights
     from emit.proof.prove import prove, prove_pair
     from emit.proof.report import ProofReport
@@ -35,6 +39,8 @@ if TYPE_CHECKING:
     from emit.verify.sweep import SweepReport, sweep
 
 __all__ = [
+    "ActivationName",
+    "Architecture",
     "Backend",
     "BackendError",
     "Buffer",
@@ -46,6 +52,7 @@ __all__ = [
     "Graph",
     "Input",
     "Module",
+    "Network",
     "Op",
     "Option",
     "Output",
@@ -67,9 +74,11 @@ __all__ = [
     "jax_function",
     "load_plugin",
     "model",
+    "pretrained_weights",
     "prove",
     "prove_pair",
     "register",
+    "register_architecture",
     "register_backend",
     "run",
     "sweep",
@@ -89,7 +98,11 @@ _LAZY = {
     "mlir.program": ("to_ir", "to_portable"),
     "graph.graph": ("Graph",),
     "export.manifest": ("build",),
-    "models.steps": ("model",),
+    "models.render": ("model",),
+    "models.architecture": ("Architecture", "register_architecture"),
+    "models.checkpoint": ("pretrained_weights",),
+    "models.fields": ("ActivationName",),
+    "models.network": ("Network",),
     "models.weights": ("initial_weights",),
     "proof.prove": ("prove", "prove_pair"),
     "proof.report": ("ProofReport",),

@@ -65,7 +65,7 @@ def test_names_stay_text():
     ("mistake", "message"),
     [
         (lambda g, x: x + x.reshape(3, 2), "cannot combine"),
-        (lambda g, x: g.input("i", 2, "i32") * 1.5, "float tensor"),
+        (lambda g, x: g.input("i", 2, "i32") * 1.5, "1.5 is no value of i32"),
         (lambda g, x: x.reshape(5), "cannot reshape"),
         (lambda g, x: x.slice(1, 2, 9), "cannot take"),
         (lambda g, x: g.dense(x, x.reshape(3, 2)), "weight: 3x3"),

@@ -4,15 +4,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from emit import parsers
 from emit.errors import EmitError
-from emit.graph.layers import LayerFunctions, layer_name
-from emit.graph.tensor import Tape, Tensor, concatenate
+from emit.graph.gradients import walk_back
+from emit.graph.layers import LayerFunctions, gradient_type, layer_name
+from emit.graph.signature import Argument, Partition, ports, read_mesh, read_partition
+from emit.graph.tape import Tape, blaming
+from emit.graph.tensor import Tensor, aligned, apply, own, read_dtype, read_number, read_shape
 from emit.ir import pointwise, sizes
 from emit.ir.statements import Function, Node, Port, Statement
-from emit.ir.types import FLOAT_TYPES, TensorType, compute_type, format_shape, is_static
+from emit.ir.types import FLOAT_TYPES, FormulaError, TensorType, compute_type, format_shape, known_elements
 from emit.ir.value import Value
 from emit.layer.request import DTYPE, TARGET, TEXT_OPTIONS, make_request
 from emit.ops import registry
@@ -42,42 +45,112 @@ class Graph:
         }
         self._settings = read_options((DTYPE, TARGET, *TEXT_OPTIONS), given)
         self._tape = Tape()
-        self._arguments: dict[str, Tensor] = {}
-        self._parameters: list[Tensor] = []
-        self._derived: set[Tensor] = set()  # Gradients, which have no adjoints of their own.
+        self._tape.builder.float_type = compute_type(self._settings["dtype"])
+        self._arguments: dict[str, Argument] = {}
+        self._argument_of: dict[Value, Argument] = {}
         self._layers: dict[str, LayerFunctions] = {}
         self._saving_calls: dict[Statement, LayerFunctions] = {}
 
-    def input(self, name: str, shape: Any, dtype: Any = None, *, label: str | None = None) -> Tensor:
+    def input(
+        self, name: str, shape: Any, dtype: Any = None, *, label: str | None = None, partition: Partition = ()
+    ) -> Tensor:
         """An argument of the module. `label` is a shorter name for it within the text."""
+        return self._declare("input", name, shape, dtype, label, partition)
+
+    def parameter(
+        self, name: str, shape: Any, dtype: Any = None, *, label: str | None = None, partition: Partition = ()
+    ) -> Tensor:
+        """An argument that `gradients` differentiates by default. Use one tensor twice to share it."""
+        tensor = self._declare("parameter", name, shape, dtype, label, partition)
+        self._tape.parameter_names[tensor._value] = label or name
+        return tensor
+
+    def state(
+        self, name: str, shape: Any, dtype: Any = None, *, label: str | None = None, partition: Partition = ()
+    ) -> Tensor:
+        """An argument that the module is donated, and returns under the same name, as `update` leaves it."""
+        tensor = self._declare("state", name, shape, dtype, label, partition)
+        self._arguments[name].new_value = tensor._value
+        return tensor
+
+    def update(self, argument: Tensor, new: Tensor) -> None:
+        """Make the module return `new` in the buffer of some state or parameter."""
+        declared = self._argument_of.get(own(self._tape, argument))
+        if declared is None or declared.role == "input":
+            raise EmitError(f"only declared state or a parameter can be updated, and {argument!r} is neither")
+        if own(self._tape, new).node.type != declared.value.node.type:
+            raise EmitError(f"an update keeps the shape and dtype of {argument!r}, and got {new!r}")
+        if declared.new_value is not None and declared.new_value is not declared.value:
+            raise EmitError(f"{argument!r} is updated twice; give update its last value, once")
+        declared.new_value = new._value
+
+    def _declare(
+        self,
+        role: Literal["input", "parameter", "state"],
+        name: str,
+        shape: Any,
+        dtype: Any,
+        label: str | None,
+        partition: Partition,
+    ) -> Tensor:
         if not isinstance(name, str) or not name or name in self._arguments:
             raise EmitError(f"each argument needs a name of its own, and got {name!r}")
-        sizes, element = parsers.shape_and_dtype(shape)
-        if not is_static(sizes):
-            raise EmitError(f"a graph needs static shapes, and {name} has {format_shape(sizes)}")
-        is_integer = str(getattr(dtype, "__name__", dtype)) in ("i32", "int32")
-        type = TensorType(sizes, "i32" if is_integer else parsers.dtype(dtype or element or self._settings["dtype"]))
-        builder = self._tape.builder
-        self._arguments[name] = Tensor(self._tape, Value(builder, builder.argument(label or name, type)))
-        return self._arguments[name]
+        sizes, element = parsers.named(name, read_shape, shape)
+        type = TensorType(sizes, parsers.named(name, self._dtype, element if dtype is None else dtype))
+        split, builder = read_partition(name, partition, len(sizes)), self._tape.builder
+        value = Value(builder, builder.argument(str(label or name), type))
+        self._arguments[name] = self._argument_of[value] = Argument(name, role, value, split)
+        return Tensor(self._tape, value)
 
-    def parameter(self, name: str, shape: Any, dtype: Any = None, *, label: str | None = None) -> Tensor:
-        """An argument that `gradients` differentiates by default. Use one tensor twice to share it."""
-        self._parameters.append(self.input(name, shape, dtype, label=label))
-        self._tape.parameter_names[self._parameters[-1]] = label or name
-        return self._parameters[-1]
+    def _dtype(self, dtype: Any) -> str:
+        return read_dtype(self._settings["dtype"] if dtype is None else dtype)
 
     def matrix(self, rows: Sequence[Sequence[float]], dtype: Any = None) -> Tensor:
         """A constant matrix."""
-        element = parsers.dtype(dtype or self._settings["dtype"])
-        numbers = [[parsers.real(number) for number in row] for row in rows]
+        try:
+            numbers = [[parsers.real(number) for number in row] for row in rows]
+        except TypeError:
+            numbers = []
         if len({len(row) for row in numbers}) != 1:
             raise EmitError("a matrix needs at least one row, and rows of one length")
-        builder = self._tape.builder
-        return Tensor(self._tape, Value(builder, sizes.matrix(builder, numbers, compute_type(element)))).astype(element)
+        return self._constant("table", dtype, lambda wide: sizes.matrix(self._tape.builder, numbers, wide))
+
+    def full(self, shape: Any, number: float, dtype: Any = None) -> Tensor:
+        """A constant with one number at every place."""
+        dims, value = read_shape(shape)[0], read_number(number)
+        return self._constant(
+            "full", dtype, lambda wide: sizes.constant(self._tape.builder, value, TensorType(dims, wide))
+        )
+
+    def arange(self, count: int | str) -> Tensor:
+        """0, 1, 2, ... up to `count`, as i32."""
+        (size,) = read_shape([count])[0]
+        return self._constant("index", "i32", lambda _: sizes.iota(self._tape.builder, size))
+
+    def _constant(self, name: str, dtype: Any, make: Callable[[str], Node]) -> Tensor:
+        element = self._dtype(dtype)
+        try:
+            node = make(compute_type(element))
+        except FormulaError as error:
+            raise EmitError(str(error)) from None
+        node.name = node.name or name
+        return Tensor(self._tape, Value(self._tape.builder, node)).astype(element)
 
     def concatenate(self, tensors: Sequence[Tensor], axis: int) -> Tensor:
-        return concatenate(self._tape, tensors, axis)
+        if not isinstance(tensors, Sequence) or not tensors:
+            raise EmitError("concatenate needs a list of at least one tensor")
+        values = [own(self._tape, tensor) for tensor in tensors]
+        return apply(self._tape, "concatenate", *values, axis=parsers.named("axis", parsers.integer, axis))
+
+    def where(self, condition: Tensor, if_true: Tensor | float, if_false: Tensor | float) -> Tensor:
+        """Each element from one side or the other. Between two numbers, the result has the graph's dtype."""
+        chooser = own(self._tape, condition)
+        tensors = [each for each in (if_true, if_false) if isinstance(each, Tensor)]
+        for tensor in tensors:
+            if own(self._tape, tensor).shape and chooser.shape not in ((), tensor.shape):
+                raise EmitError(f"cannot combine {condition!r} and {tensor!r}; use broadcast_to or reshape first")
+        dtype = self._dtype(tensors[0].dtype if tensors else None)
+        return apply(self._tape, "where", chooser, *aligned("where", if_true, if_false), dtype=dtype)
 
     @contextmanager
     def scope(self, name: str) -> Iterator[None]:
@@ -95,13 +168,13 @@ class Graph:
             raise AttributeError(str(error)) from None
 
     def op(self, name: str, *inputs: Tensor, spelling: str | None = None, **options: Any) -> Any:
-        """Apply an op. It gives y, or a tuple of y and the statistics that it updates."""
-        tensors = [self._tape.own(tensor) for tensor in inputs]
-        layer = self._layer(name, tensors, spelling, options)
-        builder, nodes = self._tape.builder, [tensor._value.node for tensor in tensors]
+        """Apply an op. It gives its one result, or a tuple of its results and then the inputs that it updates."""
+        values = [own(self._tape, tensor) for tensor in inputs]
+        layer = self._layer(name, inputs, spelling, options)
+        builder, nodes = self._tape.builder, [value.node for value in values]
         # A layer is best known by its weight's name: block.dense.weight makes block.dense.
-        weight = self._tape.parameter_names.get(tensors[1]) if tensors[1:] else None
-        label = (weight or "").rpartition(".")[0] or self._tape.scoped(registry.find(name).name)
+        weight = self._tape.parameter_names.get(values[1]) if values[1:] else None
+        label = (weight or "").rpartition(".")[0] or self._tape.scoped(layer.op)
         if layer.composite:
             results: Sequence[Node] = [layer.composite.record(builder, nodes, layer.forward)]
         else:
@@ -110,36 +183,24 @@ class Graph:
                 self._saving_calls[results[0].statement] = layer
         results[0].name = label
         outputs, saved = results[: len(layer.trace.outputs)], results[len(layer.trace.outputs) :]
-        known = dict(zip((p.node for p in (*layer.trace.inputs, *layer.trace.restored)), (*nodes, *saved), strict=True))
-        names = [port.name for port in layer.trace.inputs]
-
-        def adjoint(dy: Value, at: Sequence[int]) -> dict[int, Value]:
-            wanted = [i for i in at if names[i] in layer.trace.gradients]
-            if not wanted:
-                return {}
-            function = layer.gradients([names[i] for i in wanted])
-            if layer.recomputes:  # Or the compiler would see the forward's work here, and keep all of it.
-                known[layer.trace.inputs[0].node] = pointwise.barrier(tensors[0]._value).node
-            gradients = builder.call(function, [known.get(port.node, dy.node) for port in function.arguments])
-            for node in gradients:
-                node.name = None  # The walk names each after the tensor that it belongs to.
-            return {i: Value(builder, node) for i, node in zip(wanted, gradients, strict=True)}
-
-        y = self._tape.record(label, Value(builder, outputs[0]), tensors, adjoint)
-        return (y, *(Tensor(self._tape, Value(builder, node)) for node in outputs[1:])) if outputs[1:] else y
+        own_results = [Value(builder, node) for node in outputs]
+        recorded = self._tape.record("layer", values, own_results, label, layer=layer, saved=saved)
+        tensors = tuple(Tensor(self._tape, value) for value in recorded)
+        return tensors if tensors[1:] else tensors[0]
 
     def _layer(
         self, op: str, inputs: Sequence[Tensor], spelling: str | None, options: dict[str, Any]
     ) -> LayerFunctions:
         if not inputs:
             raise EmitError(f"{op} needs its input tensors")
-        implied = registry.find(op).implied_options([tensor.shape for tensor in inputs])
-        request = make_request(
-            op,
-            inputs[0].shape,
-            spelling,
-            **{**self._settings, "dtype": inputs[0].dtype, **implied, **options},
-        )
+        record = registry.find(op)
+        # The first float, since an op's first input may be ids or a mask.
+        dtype = next((tensor.dtype for tensor in inputs if tensor.dtype in FLOAT_TYPES), self._settings["dtype"])
+        with blaming(op, *(tensor._value for tensor in inputs)):
+            implied = record.implied_options([tensor.shape for tensor in inputs])
+            request = make_request(
+                op, inputs[0].shape, spelling, **self._settings | {"dtype": dtype, **implied, **options}
+            )
         wanted = [(spec.name, spec.shape, spec.dtype or request.dtype) for spec in request.plan.inputs]
         if [(tensor.shape, tensor.dtype) for tensor in inputs] != [each[1:] for each in wanted]:
             described = "; ".join(f"{name}: {format_shape(shape)} {dtype}" for name, shape, dtype in wanted)
@@ -152,58 +213,72 @@ class Graph:
         return self._layers[name]
 
     def gradients(self, of: Tensor, wrt: Iterable[Tensor] | None = None, dy: Tensor | None = None) -> dict[str, Tensor]:
-        """The gradient of `of` for each argument in `wrt`, by default the parameters, as "grad.NAME".
+        """The gradient of `of` for each argument in `wrt`, by default the float parameters, as "grad.NAME".
 
         Unless `of` is a scalar, the incoming gradient is `dy`, or else a new argument of that name.
         """
-        tape = self._tape
-        name_of = {tensor: name for name, tensor in self._arguments.items()}
-        sources = [tape.own(tensor) for tensor in (self._parameters if wrt is None else wrt)]
-        if not sources or any(tensor not in name_of or tensor.dtype not in FLOAT_TYPES for tensor in sources):
-            raise EmitError("gradients are taken for float arguments: declare parameters, or list inputs in wrt")
-        if dy is None and tape.own(of).shape:
+        tape, result = self._tape, own(self._tape, of)
+        if wrt is None:
+            parameters = [each.value for each in self._arguments.values() if each.role == "parameter"]
+            sources = [value for value in parameters if value.dtype in FLOAT_TYPES]
+        else:
+            sources = [own(tape, tensor) for tensor in ([wrt] if isinstance(wrt, Tensor) else wrt)]
+        strays = [Tensor(tape, v) for v in sources if v not in self._argument_of or v.dtype not in FLOAT_TYPES]
+        if strays or not sources:
+            mend = f"{strays[0]!r} is none" if strays else "declare parameters, or list inputs in wrt"
+            raise EmitError(f"gradients are taken for float arguments: {mend}")
+        if of.dtype not in FLOAT_TYPES:
+            raise EmitError(f"only a float has a gradient, and {of!r} is none")
+        if dy is None and of.shape:
             dy = self.input("dy", of.shape, of.dtype)
-        seed = pointwise.constant_like(1, of._value) if dy is None else tape.own(of)._like_self(dy)
-        found = self._walk_back(of, seed, set(sources))
-        results = {
-            f"grad.{name_of[t]}": Tensor(tape, found[t] if t in found else pointwise.constant_like(0, t._value))
-            for t in sources
-        }
-        self._derived.update(results.values())
-        return results
-
-    def _walk_back(self, of: Tensor, seed: Value, active: set[Tensor]) -> dict[Tensor, Value]:
-        """Calls each step's adjoint once all its users have been, and adds at fan-out."""
-        active |= self._derived
-        for step in self._tape.steps:
-            if not active.isdisjoint(step.operands):
-                active.add(step.result)
-        found = {of: seed}
-        for step in reversed(self._tape.steps):
-            if step.result not in found or step.result not in active:
-                continue
-            at = [i for i, operand in enumerate(step.operands) if operand in active]
-            for i, share in step.adjoint(found[step.result], at).items():
-                operand, share = step.operands[i], Value(share.builder, share.node)
-                name = f"d.{operand._value.node.name}"
-                self._tape.explain(share, name, step.scope and f"Back through {step.scope}")
-                found[operand] = found[operand] + share if operand in found else share
-                self._tape.explain(found[operand], name, step.scope and f"Back through {step.scope}")
-        if not self._derived.isdisjoint(found):
-            raise EmitError("a gradient of a gradient is not supported")
-        return found
-
-    def module(self, results: Mapping[str, Tensor], *, symbol: str = "main", comment: str = "") -> Module:
-        """The text that computes these named results. It takes every argument, in the order declared."""
-        if not isinstance(results, Mapping) or not results:
-            raise EmitError('a module needs named results, such as {"y": y}')
-        arguments = [Port(name, tensor._value.node) for name, tensor in self._arguments.items()]
-        ports = [Port(str(name), self._tape.own(tensor)._value.node) for name, tensor in results.items()]
-        header = [
-            comment or f"A network built with emit.Graph. It computes {ports[0].name}{' and more' * (len(ports) > 1)}."
+        if dy is not None and own(tape, dy).node.type != result.node.type:
+            raise EmitError(f"cannot combine {of!r} and its dy, {dy!r}; they need one shape and dtype")
+        one = Value(tape.builder, sizes.constant(tape.builder, 1, TensorType((), gradient_type(of.dtype))))
+        found = walk_back(tape, result, one if dy is None else dy._value, sources)
+        gradients = [
+            pointwise.convert(found[value], value.dtype) if value in found else pointwise.constant_like(0, value)
+            for value in sources
         ]
-        function = self._function(parsers.named("symbol", parsers.symbol, symbol), arguments, ports)
-        return print_module(function, header, self._settings["locations"])
+        names = [f"grad.{self._argument_of[value].name}" for value in sources]
+        recorded = tape.record("gradient", list(self._argument_of), gradients, names[0])
+        return {name: Tensor(tape, value) for name, value in zip(names, recorded, strict=True)}
+
+    def module(
+        self,
+        results: Mapping[str, Tensor],
+        *,
+        symbol: str = "main",
+        comment: str | Sequence[str] = "",
+        arguments: Sequence[Tensor] | None = None,
+        mesh: Mapping[str, int] | None = None,
+    ) -> Module:
+        """The text that computes these named results, and then the new state.
+
+        It takes every argument in the order declared, or else `arguments`. `mesh` gives the number of devices
+        along each axis that a partition names.
+        """
+        taken = list(self._arguments.values()) if arguments is None else self._chosen(arguments)
+        if not isinstance(results, Mapping) or not (results or any(each.new_value is not None for each in taken)):
+            raise EmitError('a module needs named results, such as {"y": y}')
+        inputs, outputs = ports(taken, {str(name): own(self._tape, tensor) for name, tensor in results.items()})
+        function = self._function(parsers.named("symbol", parsers.symbol, symbol), inputs, outputs)
+        read = {node for statement in function.statements for node in statement.operands}
+        missing = (read | {port.node for port in outputs}) - {port.node for port in inputs}
+        if needed := [name for name, each in self._arguments.items() if each.value.node in missing]:
+            raise EmitError(f"the results need the argument {needed[0]}; add it to arguments")
+        more = " and more" * (len(outputs) > 1)
+        comment = comment or f"A network built with emit.Graph. It computes {outputs[0].name}{more}."
+        header = [comment] if isinstance(comment, str) else comment
+        return print_module(function, header, self._settings["locations"], read_mesh(mesh, taken))
+
+    def _chosen(self, tensors: Sequence[Tensor]) -> list[Argument]:
+        chosen: dict[str, Argument] = {}
+        for tensor in tensors:
+            argument = self._argument_of.get(own(self._tape, tensor))
+            if argument is None or argument.name in chosen:
+                raise EmitError(f"arguments lists each declared argument once, and got {tensor!r}")
+            chosen[argument.name] = argument
+        return list(chosen.values())
 
     def _function(self, symbol: str, arguments: Sequence[Port], results: Sequence[Port]) -> Function:
         """Layers whose backward was sliced away call the forward that saves nothing."""
@@ -218,3 +293,8 @@ class Graph:
             return replace(statement, attributes={"callee": layer.forward}, results=kept)
 
         return replace(function, statements=[lean(statement) for statement in function.statements])
+
+
+def activation_elements(graph: Graph) -> int:
+    """How many elements the steps so far give."""
+    return sum(known_elements(result.shape) for step in graph._tape.steps for result in step.results)

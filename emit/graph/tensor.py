@@ -1,191 +1,269 @@
-"""The symbolic tensors of a graph, and the few steps between layers, each beside its adjoint."""
+"""The symbolic tensors of a graph. Each method checks its arguments and records one or two primitives."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from itertools import accumulate
+import builtins
+import math
+from collections.abc import Callable
+from functools import cached_property
+from numbers import Integral, Real
+from string import ascii_uppercase
 from typing import Any
 
 from emit import parsers
 from emit.errors import EmitError
-from emit.ir import movement, pointwise, reductions
-from emit.ir.literals import exact
-from emit.ir.statements import Builder, Origin
-from emit.ir.types import FLOAT_TYPES, FormulaError, compute_type, format_shape, static_sizes
-from emit.ir.value import Value
-
-# From the gradient of a step's result, the gradients of its operands at these positions.
-Adjoint = Callable[[Value, Sequence[int]], Mapping[int, Value]]
+from emit.graph.primitives import PRIMITIVES
+from emit.graph.tape import Tape, blaming, describe
+from emit.ir.literals import Number, exact
+from emit.ir.movement import normal_axes
+from emit.ir.types import FLOAT_TYPES, Axes, Shape, element_type, format_shape, static_sizes
+from emit.ir.value import Operand, Value
 
 
-@dataclass(frozen=True)
-class Step:
-    result: "Tensor"
-    operands: Sequence["Tensor"]
-    adjoint: Adjoint
-    scope: str
+def _operator(op: str, reflected: bool = False, **attributes: Any) -> Callable[["Tensor", "Tensor | float"], "Tensor"]:
+    def method(self: "Tensor", other: "Tensor | float") -> "Tensor":
+        operands = aligned(op, *((other, self) if reflected else (self, other)))
+        if op in ("divide", "power") and self.dtype not in FLOAT_TYPES:
+            raise EmitError(f"{op} needs a float tensor, and got {self!r}; use astype first")
+        if op in ("add", "subtract") and self.dtype == "i1":
+            raise EmitError(f"cannot {op} Booleans, such as {self!r}; use astype first")
+        return apply(self._tape, op, *operands, **attributes)
 
-
-@dataclass
-class Tape:
-    """The steps of one graph, in order."""
-
-    builder: Builder = field(default_factory=Builder)
-    steps: list[Step] = field(default_factory=list)
-    parameter_names: dict["Tensor", str] = field(default_factory=dict)  # For their conversions too.
-    scope: str = ""
-    _announced: str = ""
-
-    def record(self, name: str, value: Value, operands: Sequence["Tensor"], adjoint: Adjoint) -> "Tensor":
-        result = Tensor(self, value)
-        self.explain(value, name, self.scope)
-        self.steps.append(Step(result, operands, adjoint, self.scope))
-        return result
-
-    def explain(self, value: Value, name: str, heading: str) -> None:
-        """Name a new value, and open its part of the text with a comment if the heading has changed."""
-        value.node.name = value.node.name or name
-        comments = (heading,) if heading and heading != self._announced else ()
-        if self.builder.attribute_to(Origin(name, value.node, comments)):
-            self._announced = heading
-
-    def scoped(self, name: str) -> str:
-        return f"{self.scope}.{name}" if self.scope else name
-
-    def own(self, tensor: object) -> "Tensor":
-        if not isinstance(tensor, Tensor) or tensor._tape is not self:
-            raise EmitError(f"expected a tensor of this graph, and got {tensor!r}")
-        return tensor
-
-
-@contextmanager
-def _as_bad_input() -> Iterator[None]:
-    try:
-        yield
-    except FormulaError as error:
-        raise EmitError(str(error)) from None
+    return method
 
 
 class Tensor:
-    """A value in a `Graph`. Arithmetic takes a number, or a tensor of the same shape and dtype.
+    """A value in a `Graph`. An operator takes a number, a scalar tensor, or a tensor of the same shape and dtype.
 
     Its underscored attributes, like those of `Graph`, are hidden from users and shared within this package.
     """
 
+    __array_ufunc__ = None  # So that a NumPy number on the left of an operator leaves it to us.
+    __iter__ = None
+
     def __init__(self, tape: Tape, value: Value) -> None:
-        self._tape, self._value = tape, Value(value.builder, value.node)
+        self._tape, self._value = tape, value
 
     @property
-    def shape(self) -> tuple[int, ...]:
-        return static_sizes(self._value.shape)
+    def shape(self) -> tuple[Any, ...]:
+        """Each size is a number, or the name of a dynamic one."""
+        return self._value.shape
 
     @property
     def dtype(self) -> str:
         return self._value.dtype
 
+    @property
+    def name(self) -> str:
+        """What the text calls it, but for a number that makes the name unique."""
+        return self._value.node.name or ""
+
     def __repr__(self) -> str:
-        return f"Tensor({self._value.node.name}: {format_shape(self.shape)} {self.dtype})"
+        return describe(self._value)
 
-    def __add__(self, other: "Tensor | float") -> "Tensor":
-        if not isinstance(other, Tensor):
-            return self._step("shifted", lambda x: _widely(lambda w: w + exact(parsers.real(other)), x), lambda dy: dy)
-        total = self._value + self._like_self(other)
-        return self._tape.record(self._tape.scoped("sum"), total, (self, other), lambda dy, at: dict.fromkeys(at, dy))
+    def named(self, name: str) -> "Tensor":
+        """This tensor, which the text will call `name`."""
+        self._value.node.name = str(name)
+        return self
 
-    def __mul__(self, other: "Tensor | float") -> "Tensor":
-        if not isinstance(other, Tensor):
+    __add__, __radd__ = _operator("add"), _operator("add")
+    __sub__, __rsub__ = _operator("subtract"), _operator("subtract", reflected=True)
+    __mul__, __rmul__ = _operator("multiply"), _operator("multiply")
+    __truediv__, __rtruediv__ = _operator("divide"), _operator("divide", reflected=True)
+    __pow__, __rpow__ = _operator("power"), _operator("power", reflected=True)
+    __and__, __or__ = _operator("and"), _operator("or")
+    __lt__, __le__ = _operator("compare", direction="LT"), _operator("compare", direction="LE")
+    __gt__, __ge__ = _operator("compare", direction="GT"), _operator("compare", direction="GE")
+    __hash__ = object.__hash__
 
-            def scale(x: Value) -> Value:
-                return _widely(lambda wide: wide * exact(parsers.real(other)), x)
+    def __eq__(self, other: object) -> "Tensor":  # type: ignore[override]
+        return _Equality("EQ", self, other) if isinstance(other, Tensor | Real) else NotImplemented
 
-            return self._step("scaled", scale, scale)
-        partners = (self._like_self(other), self._value)
-        name, product = self._tape.scoped("product"), partners[1] * partners[0]
-        return self._tape.record(name, product, (self, other), lambda dy, at: {i: dy * partners[i] for i in at})
+    def __ne__(self, other: object) -> "Tensor":  # type: ignore[override]
+        return _Equality("NE", self, other) if isinstance(other, Tensor | Real) else NotImplemented
 
-    __radd__, __rmul__ = __add__, __mul__
+    def __bool__(self) -> bool:
+        if self.dtype == "i1":
+            raise EmitError(f"{self!r} has no value until the module runs; use graph.where, or &, | and ~")
+        return True
 
     def __neg__(self) -> "Tensor":
-        return self._step("negated", lambda x: -x, lambda dy: -dy)
+        return self._apply("negate")
 
-    def __sub__(self, other: "Tensor | float") -> "Tensor":
-        return self + -other
+    def __invert__(self) -> "Tensor":
+        return self._apply("not")
 
-    def __rsub__(self, other: float) -> "Tensor":
-        return -self + other
+    def __matmul__(self, other: "Tensor") -> "Tensor":
+        """As in NumPy, but the batch axes must be the same on both sides, or absent from one."""
+        ranks = len(self.shape), own(self._tape, other).rank
+        batches = self.shape[:-2], other.shape[:-2]
+        if 0 in ranks or self.dtype != other.dtype or (all(batches) and batches[0] != batches[1]):
+            raise EmitError(f"cannot multiply {self!r} by {other!r}; use broadcast_to, reshape or astype first")
+        left, right = (ascii_uppercase[: len(batch)] for batch in batches)
+        rows, columns = "i" * (ranks[0] > 1), "j" * (ranks[1] > 1)
+        formula = f"{left}{rows}k,{right}k{columns}->{left or right}{rows}{columns}"
+        return self._apply("matmul", other._value, formula=formula)
+
+    def sum(self, axis: Any = None, keepdims: bool = False) -> "Tensor":
+        return self._reduce("sum", axis, keepdims)
+
+    def mean(self, axis: Any = None, keepdims: bool = False) -> "Tensor":
+        return self._reduce("mean", axis, keepdims)
+
+    def max(self, axis: Any = None, keepdims: bool = False) -> "Tensor":
+        return self._reduce("max", axis, keepdims)
+
+    def min(self, axis: Any = None, keepdims: bool = False) -> "Tensor":
+        return self._reduce("min", axis, keepdims)
 
     def reshape(self, *shape: Any) -> "Tensor":
-        sizes = _integers(shape)
-        if min(sizes, default=0) < 0:
-            raise EmitError(f"reshape needs every size, and got {list(sizes)}")
-        return self._step("reshaped", lambda x: movement.reshape(x, sizes), lambda dy: movement.reshape(dy, self.shape))
+        return self._apply("reshape", shape=self._shape("reshape", shape))
 
     def transpose(self, *order: Any) -> "Tensor":
-        with _as_bad_input():
-            axes = movement.normal_axes(_integers(order), len(self.shape))
-        undo = movement.inverse_permutation(axes)
-        return self._step("transposed", lambda x: movement.transpose(x, axes), lambda dy: movement.transpose(dy, undo))
+        return self._apply("transpose", order=self._axes("transpose", order[0] if len(order) == 1 else order))
 
     def slice(self, axis: int, start: int, stop: int) -> "Tensor":
-        if not -len(self.shape) <= axis < len(self.shape) or not 0 <= start <= stop <= self.shape[axis]:
-            raise EmitError(f"cannot take {start}:{stop} along axis {axis} of {format_shape(self.shape)}")
-        return self._step(
-            "part",
-            lambda x: movement.window(x, [axis], [start], [stop - start]),
-            lambda dy: movement.pad(dy, [axis], [start], [self.shape[axis] - stop]),
-        )
+        with blaming("slice", self._value):
+            axis, start, stop = map(parsers.integer, (axis, start, stop))
+        return self._apply("slice", axes=self._axes("slice", axis), starts=[start], lengths=[stop - start])
 
-    def repeat(self, count: int) -> "Tensor":
+    def __getitem__(self, index: Any) -> "Tensor":
+        """Integers, slices of step 1, None and ..., as in NumPy."""
+        items = list(index) if isinstance(index, tuple) else [index]
+        if not all(item is None or item is ... or isinstance(item, Integral | builtins.slice) for item in items):
+            raise EmitError(f"{self!r} can be indexed only by integers, slices, None and ..., not by {index!r}")
+        items += [...] * (... not in items)
+        spare = len(self.shape) - len([item for item in items if item is not None and item is not ...])
+        if spare < 0 or items.count(...) > 1:
+            raise EmitError(f"too many indices for {self!r}")
+        items[items.index(...) : items.index(...) + 1] = [builtins.slice(None)] * spare
+        part, shape, axis = self, [], 0
+        for item in items:
+            if item is not None and item != builtins.slice(None):
+                part = part.slice(axis, *self._bounds(axis, item))
+            shape += [1] if item is None else [] if isinstance(item, Integral) else [part.shape[axis]]
+            axis += item is not None
+        return part.reshape(shape)
+
+    def repeat(self, count: int | str) -> "Tensor":
         """`count` copies along a new first axis."""
-        frame, dims = (parsers.whole_number(count), *self.shape), tuple(range(1, len(self.shape) + 1))
-        return self._step(
-            "repeated",
-            lambda x: movement.expand(Value(x.builder, x.node, frame, dims)),
-            lambda dy: _widely(lambda wide: reductions.total(wide, 0), dy),
-        )
+        shape = (*self._shape("repeat", ([count],)), *self.shape)
+        return self._apply("broadcast", shape=shape, axes=range(1, len(shape)))
+
+    def broadcast_to(self, *shape: Any) -> "Tensor":
+        """As in NumPy: axes are added in front, and those of size 1 are stretched."""
+        sizes = self._shape("broadcast_to", shape)
+        pairs = list(enumerate(self.shape, len(sizes) - len(self.shape)))
+        if len(sizes) < len(self.shape) or any(size not in (1, sizes[axis]) for axis, size in pairs):
+            raise EmitError(f"cannot broadcast {self!r} to {format_shape(sizes)}")
+        axes = [axis for axis, size in pairs if size == sizes[axis]]
+        return self.reshape([sizes[axis] for axis in axes])._apply("broadcast", shape=sizes, axes=axes)
 
     def astype(self, dtype: Any) -> "Tensor":
-        to = parsers.dtype(dtype)
+        with blaming("astype", self._value):
+            to = read_dtype(dtype)
         if to == self.dtype:
             return self
-        name, converted = f"{self._value.node.name}_{to}", pointwise.convert(self._value, to)
-        result = self._tape.record(name, converted, (self,), lambda dy, at: {0: pointwise.convert(dy, self.dtype)})
-        if self in self._tape.parameter_names:
-            self._tape.parameter_names[result] = self._tape.parameter_names[self]
+        result = apply(self._tape, "astype", self._value, name=f"{self._value.node.name}_{to}", dtype=to)
+        if name := self._tape.parameter_names.get(self._value):
+            self._tape.parameter_names[result._value] = name
         return result
 
-    def _step(self, name: str, forward: Callable[[Value], Value], adjoint: Callable[[Value], Value]) -> "Tensor":
-        with _as_bad_input():
-            value = forward(self._value)
-        return self._tape.record(self._tape.scoped(name), value, (self,), lambda dy, at: {0: adjoint(dy)})
+    def stop_gradient(self) -> "Tensor":
+        """The same values, which `gradients` takes for constants."""
+        return self._apply("stop_gradient")
 
-    def _like_self(self, other: "Tensor") -> Value:
-        if (self._tape.own(other).shape, other.dtype) != (self.shape, self.dtype):
-            raise EmitError(f"cannot combine {self!r} and {other!r}; use repeat, reshape or astype first")
-        return other._value
+    def _apply(self, op: str, *others: Operand, **attributes: Any) -> "Tensor":
+        return apply(self._tape, op, self._value, *others, **attributes)
+
+    def _reduce(self, op: str, axis: Any, keepdims: bool) -> "Tensor":
+        axes = self._axes(op, range(len(self.shape)) if axis is None else axis)
+        result = self._apply(op, axes=axes)
+        return result.reshape([1 if i in axes else size for i, size in enumerate(self.shape)]) if keepdims else result
+
+    def _axes(self, op: str, axes: Any) -> Axes:
+        with blaming(op, self._value):
+            return normal_axes(parsers.integers(axes), len(self.shape))
+
+    def _shape(self, op: str, arguments: tuple[Any, ...]) -> Shape:
+        """f(2, 3) and f((2, 3)) alike."""
+        with blaming(op, self._value):
+            return read_shape(arguments[0] if len(arguments) == 1 else arguments)[0]
+
+    def _bounds(self, axis: int, item: Any) -> tuple[int, int]:
+        with blaming("slice", self._value):
+            (size,) = static_sizes([self.shape[axis]])
+        try:
+            taken = range(size)[item]
+        except (IndexError, TypeError, ValueError):
+            raise EmitError(f"cannot take {item} along axis {axis} of {self!r}") from None
+        if isinstance(taken, int):
+            return taken, taken + 1
+        if taken.step != 1:
+            raise EmitError(f"a slice of {self!r} must have step 1; reshape the axis into two, and index the last")
+        return taken.start, taken.start + len(taken)
 
 
-def concatenate(tape: Tape, tensors: Sequence[Tensor], axis: int) -> Tensor:
-    if not tensors:
-        raise EmitError("concatenate needs at least one tensor")
-    with _as_bad_input():
-        joined = movement.concatenate([tape.own(tensor)._value for tensor in tensors], axis)
-    lengths = [tensor.shape[axis] for tensor in tensors]
-    starts = list(accumulate(lengths, initial=0))
+class _Equality(Tensor):
+    """`a == b` or `a != b`. It is recorded only when it is used as a tensor.
 
-    def adjoint(dy: Value, at: Sequence[int]) -> dict[int, Value]:
-        return {i: movement.window(dy, [axis], [starts[i]], [lengths[i]]) for i in at}
+    Its truth is whether a is b, so that `x in tensors` works, whatever their shapes.
+    """
 
-    return tape.record(tape.scoped("joined"), joined, tuple(tensors), adjoint)
+    def __init__(self, direction: str, left: Tensor, right: Any) -> None:
+        self._tape, self._direction, self._sides = left._tape, direction, (left, right)
 
+    @cached_property
+    def _value(self) -> Value:  # type: ignore[override]
+        return apply(self._tape, "compare", *aligned("compare", *self._sides), direction=self._direction)._value
 
-def _widely(function: Callable[[Value], Value], value: Value) -> Value:
-    """Constants and sums never live in a 16-bit type."""
-    if value.dtype not in FLOAT_TYPES:
-        raise EmitError(f"arithmetic with a number needs a float tensor, not {value.dtype}; use astype first")
-    return pointwise.convert(function(pointwise.convert(value, compute_type(value.dtype))), value.dtype)
+    def __bool__(self) -> bool:
+        left, right = self._sides
+        return (left is right) == (self._direction == "EQ") if isinstance(right, Tensor) else super().__bool__()
 
 
-def _integers(arguments: tuple[Any, ...]) -> tuple[int, ...]:
-    """f(2, 3) and f((2, 3)) alike."""
-    return parsers.integers(arguments[0] if len(arguments) == 1 else arguments)
+def apply(tape: Tape, op: str, *operands: Operand, name: str = "", **attributes: Any) -> Tensor:
+    primitive = PRIMITIVES[op]
+    with blaming(op, *operands):
+        result = primitive.forward(*operands, **attributes)
+        parsers.check_elements(result.shape, "the result")
+    return Tensor(tape, *tape.record(op, operands, [result], name or tape.scoped(primitive.noun), **attributes))
+
+
+def own(tape: Tape, tensor: object) -> Value:
+    if not isinstance(tensor, Tensor) or tensor._tape is not tape:
+        raise EmitError(f"expected a tensor of this graph, and got {tensor!r}")
+    return tensor._value
+
+
+def aligned(op: str, *operands: object) -> list[Operand]:
+    """The operands of an elementwise op: tensors of one dtype, and of one shape or none, and exact numbers."""
+    tensors = [each for each in operands if isinstance(each, Tensor)]
+    values = {tensor: own(tensors[0]._tape, tensor) for tensor in tensors}
+    if len({tensor.dtype for tensor in tensors}) > 1 or len({tensor.shape for tensor in tensors} - {()}) > 1:
+        described = " and ".join(map(repr, tensors))
+        raise EmitError(f"cannot combine {described}; use broadcast_to, reshape or astype first")
+    with blaming(op, *values.values()):
+        return [values[each] if isinstance(each, Tensor) else read_number(each) for each in operands]
+
+
+def read_number(value: object) -> Number:
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, float) and not math.isfinite(value):
+        return float(value)
+    number = exact(parsers.real(value))
+    return int(number) if number.denominator == 1 else number
+
+
+def read_dtype(value: object) -> str:
+    """Any element type. A float may go by any of the names that `--dtype` takes."""
+    try:
+        return parsers.dtype(value)
+    except EmitError:
+        return element_type(value)
+
+
+def read_shape(value: object) -> tuple[Shape, str | None]:
+    shape, element = parsers.shape_and_dtype(value)
+    if any(str(size).startswith("?") for size in shape):
+        raise EmitError(f"each size must be static, or have a name such as B, and the shape is {format_shape(shape)}")
+    return shape, element

@@ -35,6 +35,7 @@ sin = _unary("sine", "sin")
 cos = _unary("cosine", "cos")
 floor = _unary("floor", "floor")
 round_to_even = _unary("round_nearest_even", "round")
+root = _unary("sqrt", "sqrt")
 rsqrt = _unary("rsqrt", "rsqrt")
 erf = _unary("erf", "erf", "chlo")
 erfc = _unary("erfc", "erfc", "chlo")
@@ -42,7 +43,7 @@ erfc = _unary("erfc", "erfc", "chlo")
 
 def sqrt(operand: Operand) -> Operand:
     if isinstance(operand, Value):
-        return _unary("sqrt", "sqrt")(operand)
+        return root(operand)
     return square_root(operand)
 
 

@@ -19,8 +19,9 @@ from emit.arrays.stored import CHECKPOINT, SHARD_INDEX, Stored, Tensors, open_te
 from emit.arrays.types import MLIR_NAMES, Array, stored_as
 from emit.errors import EmitError, import_extra
 from emit.ir.types import FLOAT_TYPES, format_shape
-from emit.models.config import PRESETS, Source
+from emit.models.architecture import presets
 from emit.models.request import make_model_request
+from emit.models.source import Source
 from emit.models.weights import parameter_specs, weights_for, zero_state
 from emit.text.module import TensorSpec
 
@@ -110,7 +111,7 @@ def _as_taken(array: Array, spec: TensorSpec) -> Array:
 
 
 def _open(source: Source) -> Tensors:
-    if not isinstance(source, str | os.PathLike) or (isinstance(source, str) and source in PRESETS):
+    if not isinstance(source, str | os.PathLike) or (isinstance(source, str) and source in presets()):
         raise EmitError(
             "a preset or a config's contents has no checkpoint; give a folder or a hub name, or ask for initial weights"
         )

@@ -9,7 +9,7 @@ from emit.ir.types import compute_type
 
 # Within the text, convnext.encoder.stages.0.layers.1.dwconv.weight is just %s0.b1.dwconv.w.
 _ABBREVIATIONS = (
-    (r"^(convnext|vit|dinov2)\.|encoder\.|attention\.(?=attention)|\.projection|_embeddings", ""),
+    (r"encoder\.|attention\.(?=attention)|\.projection|_embeddings", ""),
     (r"^embeddings", "embed"),
     (r"stages\.", "s"),
     (r"downsampling_layer", "down"),
@@ -25,21 +25,30 @@ class Parameter(NamedTuple):
     name: str
     tensor: Tensor
     initial: float | None  # A constant, or None for small random values.
+    label: str  # Its shorter name within the text.
 
 
 class Network:
-    def __init__(self, graph: Graph, dtype: str) -> None:
-        self.graph, self.dtype = graph, dtype
-        self.parameters: list[Parameter] = []
+    """What an architecture's definition is given. docs/architectures.md describes it."""
 
-    def weight(self, name: str, *shape: int, initial: float | None = None) -> Tensor:
-        """A master weight, which is at least f32, in the network's dtype."""
-        label = name
+    def __init__(self, graph: Graph, dtype: str, prefix: str = "", num_labels: int | None = None) -> None:
+        self.graph, self.dtype, self.prefix, self.num_labels = graph, dtype, prefix, num_labels
+        self.parameters: list[Parameter] = []
+        self.inputs: list[Tensor] = []
+
+    def data(self, name: str, shape: Any, dtype: str) -> Tensor:
+        """An input whose first axis is the batch."""
+        self.inputs.append(self.graph.input(name, shape, dtype, partition=("data",)))
+        return self.inputs[-1]
+
+    def weight(self, name: str, *shape: int, initial: float | None = None, dtype: str | None = None) -> Tensor:
+        """A master weight, which is at least f32, converted to `dtype` or else to the network's."""
+        label = name.removeprefix(self.prefix)
         for pattern, replacement in _ABBREVIATIONS:
             label = re.sub(pattern, replacement, label)
         master = self.graph.parameter(name, shape, compute_type(self.dtype), label=label)
-        self.parameters.append(Parameter(name, master, initial))
-        return master.astype(self.dtype)
+        self.parameters.append(Parameter(name, master, initial, label))
+        return master.astype(dtype or self.dtype)
 
     def dense(self, name: str, x: Tensor, features: int, bias: bool = True) -> Tensor:
         weight = self.weight(f"{name}.weight", features, x.shape[-1])

@@ -4,53 +4,43 @@ The optimiser works on all the weights as one vector, in the order of the parame
 vectors like that. With a state tensor for each parameter, the signature alone would outweigh the network.
 """
 
-from collections.abc import Mapping, Sequence
-from itertools import accumulate
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from math import prod
 
-from emit.formula.run import evaluate
-from emit.ir import movement
+from emit.graph.formulas import inline
+from emit.graph.tensor import Tensor
 from emit.ir.literals import exact
-from emit.ir.statements import Port
-from emit.ir.types import TensorType, known_elements
-from emit.ir.value import Value
+from emit.models.network import Network
 from emit.models.request import OPTIMIZER_OPTIONS
+from emit.options import Options
 
 # The %names of each template's state, and whether each has an element per weight or is a scalar.
 _STATE = {"adamw": {"m": True, "v": True, "step": False}, "sgd": {"velocity": True}}
 
 
-class Update(NamedTuple):
-    state: list[Port]
-    learning_rate: Port
-    results: list[Port]  # The new parameters, then the new state.
-
-
-def update(parameters: Sequence[Port], gradients: Sequence[Value], options: Mapping[str, Any]) -> Update:
-    builder, dtype, optimizer = gradients[0].builder, gradients[0].dtype, options["optimizer"]
-    sizes = [known_elements(gradient.shape) for gradient in gradients]
-    shapes = {name: (sum(sizes),) if is_vector else () for name, is_vector in _STATE[optimizer].items()}
-    given = {
-        name: Value(builder, builder.argument(name, TensorType(shape, dtype)))
-        for name, shape in (shapes | {"learning_rate": ()}).items()
+def update(net: Network, loss: Tensor, gradients: Sequence[Tensor], options: Options) -> list[Tensor]:
+    """Update every parameter. Gives the arguments that this adds: the state, then the learning rate."""
+    graph, dtype, optimizer = net.graph, gradients[0].dtype, options["optimizer"]
+    sizes = [prod(gradient.shape) for gradient in gradients]
+    state = {
+        name: graph.state(f"optimizer.{name}", (sum(sizes),) if is_vector else (), dtype, label=name)
+        for name, is_vector in _STATE[optimizer].items()
     }
-    for name, tensors in (
-        ("weights", [Value(builder, port.node) for port in parameters]),
-        ("gradient", gradients),
-    ):
-        given[name] = movement.concatenate([movement.reshape(t, [known_elements(t.shape)]) for t in tensors], 0)
-        given[name].node.name = name
+    rate = graph.input("learning_rate", (), dtype)
+    given = {**state, "learning_rate": rate, "loss": loss}
+    for name, tensors in (("weights", [parameter.tensor for parameter in net.parameters]), ("gradient", gradients)):
+        given[name] = graph.concatenate([_flat(tensor) for tensor in tensors], 0).named(name)
     numbers = {option.name: exact(options[option.name]) for option in OPTIMIZER_OPTIONS[optimizer]}
-    scope = evaluate(f"graph/{optimizer}.j2", given, **numbers)
+    new = inline(f"graph/{optimizer}.j2", given, [f"new_{name}" for name in ("weights", *state)], **numbers)
 
-    results = []
-    for port, start, size in zip(parameters, accumulate(sizes, initial=0), sizes, strict=False):
-        part = movement.window(scope.tensor("new_weights"), [0], [start], [size])
-        new = movement.reshape(part, port.node.type.shape)
-        part.node.name, new.node.name = "part", f"new.{port.node.name}"
-        results.append(Port(port.name, new.node))
-    return Update(
-        [Port(f"optimizer.{name}", given[name].node) for name in shapes],
-        Port("learning_rate", given["learning_rate"].node),
-        results + [Port(f"optimizer.{name}", scope.tensor(f"new_{name}").node) for name in shapes],
-    )
+    start = 0
+    for parameter, size in zip(net.parameters, sizes, strict=True):
+        part = new["new_weights"].slice(0, start, start := start + size)
+        graph.update(parameter.tensor, part.reshape(parameter.tensor.shape).named(f"new.{parameter.label}"))
+    for name, tensor in state.items():
+        graph.update(tensor, new[f"new_{name}"])
+    return [*state.values(), rate]
+
+
+def _flat(tensor: Tensor) -> Tensor:
+    return tensor if len(tensor.shape) == 1 else tensor.reshape(prod(tensor.shape)).named(f"{tensor.name}_1d")

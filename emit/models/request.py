@@ -9,16 +9,21 @@ from typing import Any
 from emit import parsers
 from emit.errors import EmitError
 from emit.layer.request import DTYPE, TARGET, TEXT_OPTIONS, check_eps
-from emit.models import config as configs
+from emit.models.architecture import Architecture
+from emit.models.config import Config, architecture_of, read_config
+from emit.models.source import Source, read_source
+from emit.models.tasks.image_classification import ImageClassification
+from emit.models.tasks.task import Task
 from emit.options import Option, flags, read_options, refuse_unknown
 
 STEPS = ("forward", "grad", "train")
 MAX_DEVICES = 2**16
+_TASKS: dict[str, Task] = {"image-classification": ImageClassification()}
 
 
 def _decay_rate(value: object) -> float:
-    if not 0 < (rate := parsers.real(value)) < 1:
-        raise EmitError(f"{rate} is not strictly between 0 and 1")
+    if not 0 <= (rate := parsers.real(value)) < 1:
+        raise EmitError(f"{rate} must be at least 0, and below 1")
     return rate
 
 
@@ -50,13 +55,18 @@ MODEL_OPTIONS = (
 @dataclass(frozen=True)
 class ModelRequest:
     name: str
-    config: configs.Config  # With the overrides applied.
+    architecture: Architecture
+    config: Config  # With the overrides applied.
     options: Mapping[str, Any]
 
     @property
-    def image_size(self) -> tuple[int, int]:
-        size: tuple[int, int] = self.options["image_size"] or self.config["image_size"]
-        return size
+    def task(self) -> Task:
+        return _TASKS[self.architecture.task]
+
+    @property
+    def steps(self) -> tuple[str, ...]:
+        """Those that this model has."""
+        return self.task.steps(self.config)
 
     def stepping(self, step: str) -> "ModelRequest":
         return replace(self, options={**self.options, "step": step})
@@ -65,7 +75,7 @@ class ModelRequest:
         return shlex.join(["stablehlo-emit", "model", self.name, *flags(MODEL_OPTIONS, self.options)])
 
 
-def make_model_request(source: configs.Source, relative_to: Path = Path(), /, **settings: Any) -> ModelRequest:
+def make_model_request(source: Source, relative_to: Path = Path(), /, **settings: Any) -> ModelRequest:
     """Check `model`'s arguments. A setting that is None takes its default."""
     settings = {name: value for name, value in settings.items() if value is not None}
     refuse_unknown(settings, MODEL_OPTIONS, "a model")
@@ -77,17 +87,16 @@ def make_model_request(source: configs.Source, relative_to: Path = Path(), /, **
         raise EmitError(
             f"data_parallel must divide the batch of {options['batch']}, and be at most {MAX_DEVICES}; it is {devices}"
         )
-    name, config = configs.load(source, relative_to)
-    check_eps(config["layer_norm_eps"], options["dtype"], "layer_norm_eps")
-    config["num_labels"] = options["num_labels"] or config["num_labels"]
-    # DINOv2 keeps the checkpoint's position embeddings at any image size, and resamples them.
-    if options["image_size"] and config["model_type"] != "dinov2":
-        config["image_size"] = options["image_size"]
-    request = ModelRequest(name, config, options)
-    _check_image(request)
-    if options["step"] != "forward":
-        _check_loss(config)
-    return request
+    name, raw = read_source(source, relative_to)
+    try:
+        architecture = architecture_of(raw)
+        config = read_config(architecture, raw, _TASKS[architecture.task].read(architecture, raw, options))
+        for key in config:
+            if key.endswith(("_eps", "_epsilon")):
+                check_eps(config[key], options["dtype"], key)
+    except EmitError as error:
+        raise EmitError(f"{'the config' if raw is source else source}: {error}") from None
+    return ModelRequest(name, architecture, config, options)
 
 
 def _refuse_idle_optimizer_options(settings: Mapping[str, Any], options: Mapping[str, Any]) -> None:
@@ -97,19 +106,3 @@ def _refuse_idle_optimizer_options(settings: Mapping[str, Any], options: Mapping
                 raise EmitError(f"{option.name} is for step train; add that, or leave it out")
             if option.name in settings and option is not OPTIMIZER and options["optimizer"] != optimizer:
                 raise EmitError(f"{option.name} is for optimizer {optimizer}; choose that, or leave it out")
-
-
-def _check_image(request: ModelRequest) -> None:
-    halvings = request.config.get("num_stages", 1) - 1
-    least = [size * 2**halvings for size in request.config["patch_size"]]
-    if any(size < needed for size, needed in zip(request.image_size, least, strict=True)):
-        raise EmitError(f"image_size is too small for this model, which needs at least {least[0]}x{least[1]}")
-
-
-def _check_loss(config: configs.Config) -> None:
-    if (config["num_labels"] or 0) < 2:
-        raise EmitError(
-            "a loss needs a head with at least 2 classes, which this model lacks; give --num-labels 2 or more"
-        )
-    if config["problem_type"] not in (None, "single_label_classification"):
-        raise EmitError(f"problem_type {config['problem_type']!r} is not supported; the loss is cross-entropy")

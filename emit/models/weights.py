@@ -8,8 +8,8 @@ from emit import parsers
 from emit.arrays import memory
 from emit.arrays.types import Array, stored_as
 from emit.ir.types import static_sizes
-from emit.models.config import Source
 from emit.models.request import ModelRequest, make_model_request
+from emit.models.source import Source
 from emit.models.steps import define, emit_model
 from emit.text.module import TensorSpec
 
@@ -20,10 +20,10 @@ def initial_weights(source: Source, *, seed: int = 0, **options: Any) -> dict[st
 
 
 def weights_for(request: ModelRequest, seed: int) -> dict[str, Array]:
-    random = np.random.default_rng(parsers.named("seed", parsers.whole_number, seed))
+    random = np.random.default_rng(parsers.named("seed", parsers.seed, seed))
     memory.require(24 * memory.elements(emit_model(request).inputs), "this model's weights")
     weights = {}
-    for name, tensor, initial in define(request)[0].parameters:
+    for name, tensor, initial, _ in define(request).net.parameters:
         if initial is None:
             array = request.config["initializer_range"] * random.standard_normal(tensor.shape)
         else:
@@ -34,7 +34,7 @@ def weights_for(request: ModelRequest, seed: int) -> dict[str, Array]:
 
 def parameter_specs(request: ModelRequest) -> list[TensorSpec]:
     """What a checkpoint holds for this model."""
-    return [TensorSpec(name, tensor.shape, tensor.dtype) for name, tensor, _ in define(request)[0].parameters]
+    return [TensorSpec(name, tensor.shape, tensor.dtype) for name, tensor, *_ in define(request).net.parameters]
 
 
 def zero_state(request: ModelRequest) -> dict[str, Array]:

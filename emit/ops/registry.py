@@ -1,11 +1,12 @@
 """All the ops by name: ours, and those that plug-ins register."""
 
+import os
 import runpy
 import threading
 import traceback
 from pathlib import Path
 
-from emit import parsers
+from emit import files, parsers
 from emit.errors import EmitError, unknown
 from emit.files import PathLike
 from emit.ops import activations, convolution, layers, norms
@@ -43,8 +44,10 @@ def register(op: Op) -> Op:
 
 def load_plugin(path: PathLike) -> None:
     """Run a Python file that calls `emit.register`. Loading it again does nothing."""
-    file = Path(path).resolve()
-    if not file.is_file():
+    with files.reporting("read", path):
+        file = Path(os.path.realpath(path))
+        is_file = file.is_file()
+    if not is_file:
         raise EmitError(f"cannot read plug-in {path}: it is not a file")
     with _lock:
         if file in _loaded:

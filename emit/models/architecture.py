@@ -1,0 +1,72 @@
+"""What there is to know about an architecture, and all the architectures by `model_type`."""
+
+import dataclasses
+import importlib
+import pkgutil
+import threading
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from emit import parsers
+from emit.errors import EmitError
+
+TASKS = ("image-classification",)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Architecture:
+    """A network that configs name by `model_type`. docs/architectures.md describes each field."""
+
+    model_type: str
+    class_prefix: str  # How the names in a config's `architectures` begin: "ViT" for ViTModel.
+    config: type  # A dataclass of the keys that the definition reads, with their types and defaults.
+    define: Callable[..., Any]  # From a Network, the config and the task's inputs, to the output.
+    task: str = "image-classification"
+    fixed: Mapping[str, Any] = field(default_factory=dict)  # Keys that would change the numbers at another value.
+    inert: Collection[str] = ()  # Keys that never change them.
+    presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    sample: Mapping[str, Any] = field(default_factory=dict)  # A small config of odd sizes, for tests.
+    reference: Callable[..., Any] | str = "emit.reference.networks:run"  # Float64 NumPy, for `check`.
+
+
+_plugins: dict[str, Architecture] = {}
+_lock = threading.Lock()
+
+
+def register_architecture(architecture: Architecture) -> Architecture:
+    """Make an architecture known to every command and function. It takes the place of ours of that `model_type`."""
+    if not isinstance(architecture, Architecture):
+        raise EmitError(f"expected an emit.Architecture, and got {architecture!r}")
+    if not dataclasses.is_dataclass(architecture.config):
+        raise EmitError(f"the config of {architecture.model_type} must be a dataclass")
+    parsers.one_of("task", TASKS)(architecture.task)
+    with _lock:
+        if _plugins.setdefault(architecture.model_type, architecture) is not architecture:
+            raise EmitError(f"a model_type {architecture.model_type!r} is registered already; choose another name")
+    return architecture
+
+
+def architectures() -> dict[str, Architecture]:
+    return _built_in() | _plugins
+
+
+def presets() -> dict[str, Mapping[str, Any]]:
+    """Each preset's config, by its name."""
+    return {
+        name: {"model_type": model_type, **config}
+        for model_type, architecture in architectures().items()
+        for name, config in architecture.presets.items()
+    }
+
+
+@cache
+def _built_in() -> dict[str, Architecture]:
+    """Every record in a file of architectures/, so that a new one needs no entry elsewhere."""
+    package = importlib.import_module("emit.models.architectures")
+    modules = [
+        importlib.import_module(each.name) for each in pkgutil.iter_modules(package.__path__, f"{package.__name__}.")
+    ]
+    records = [value for module in modules for value in vars(module).values() if isinstance(value, Architecture)]
+    return {record.model_type: record for record in records}
