@@ -4,8 +4,9 @@ import errno
 import io
 import os
 import stat
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from emit.errors import EmitError
@@ -75,16 +76,16 @@ def staged(contents: Mapping[Path, Content], executable: Collection[Path] = ()) 
     made: list[Path] = []
     moves: dict[Path, tuple[Path, Path]] = {}
     streams: dict[Path, bytes] = {}
-    check_distinct(contents)
+    places = distinct(contents)
     try:
         _unfinished[id(made)] = made
-        for path, content in contents.items():
+        for (path, content), place in zip(contents.items(), places, strict=True):
             data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
             with reporting("write", path):
                 if (old := _status(path)) and not stat.S_ISREG(old.st_mode):
                     streams[path] = data  # A pipe or /dev/null must not be replaced; a folder fails below.
                 elif not (old and _holds(path, old, data, path in executable)):
-                    real = Path(os.path.realpath(path))
+                    real = Path(place)
                     moves[path] = _write_beside(real, data, path in executable, made), real
         for path, data in streams.items():
             with reporting("write", path):
@@ -99,14 +100,25 @@ def staged(contents: Mapping[Path, Content], executable: Collection[Path] = ()) 
         _unfinished.pop(id(made), None)
 
 
-def check_distinct(paths: Collection[PathLike]) -> None:
-    seen = set()
-    for path in paths:
-        with reporting("write", path):
-            real = os.path.realpath(path)
+def distinct(paths: Collection[PathLike]) -> list[str]:
+    """Where each of these outputs really lies. No two may be one file."""
+    places, seen = _real_paths(paths), set[str]()
+    for path, real in zip(paths, places, strict=True):
         if real in seen and real != os.devnull:
             raise EmitError(f"two outputs are both {path}; give each its own file")
         seen.add(real)
+    return places
+
+
+def _real_paths(paths: Iterable[PathLike]) -> list[str]:
+    """With links followed. A suite has thousands of files in far fewer folders, so each folder is resolved once."""
+    real_folder, places = cache(os.path.realpath), []
+    for path in paths:
+        with reporting("write", path):
+            folder, name = os.path.split(path)
+            place = os.path.normpath(real_folder(folder).removesuffix(os.sep) + os.sep + name)
+            places.append(os.path.realpath(place) if os.path.islink(place) else place)  # noqa: PTH114
+    return places
 
 
 def discard_unfinished() -> None:
@@ -159,7 +171,13 @@ def delete(path: Path) -> None:
 
 def inside(folder: Path, name: str) -> Path:
     """`folder / name`, which a symbolic link must not lead out of the folder."""
-    with reporting("write", path := folder / name):
-        if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+    return all_inside(folder, [name])[name]
+
+
+def all_inside(folder: Path, names: Iterable[str]) -> dict[str, Path]:
+    paths = {name: folder / name for name in names}
+    root, *places = _real_paths([folder, *paths.values()])
+    for path, real in zip(paths.values(), places, strict=True):
+        if not real.startswith(root.removesuffix(os.sep) + os.sep):
             raise EmitError(f"{path} leads out of {folder} through a symbolic link; remove the link")
-    return path
+    return paths

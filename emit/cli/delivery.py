@@ -35,7 +35,7 @@ def check_outputs(*outputs: str | None) -> None:
     for output in named:
         if not output or output.endswith(("/", os.sep)):
             raise EmitError(f"{output} is a folder; give a file name" if output else "an output's file name is empty")
-    files.check_distinct(named)
+    files.distinct(named)
 
 
 def deliver(content: files.Content, output: str | None, others: Mapping[Path, files.Content] | None = None) -> None:

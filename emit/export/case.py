@@ -17,9 +17,9 @@ from emit.layer.emitter import emit_op, header
 from emit.layer.request import DIRECTIONS, Request, make_request
 from emit.ops import registry
 from emit.text.module import Module
+from emit.verify.bounds import Trial
 from emit.verify.check import BYTES_PER_ELEMENT
 from emit.verify.expectations import Trials, result_specs
-from emit.verify.inputs import Rank
 from emit.verify.npy_case import Contents, Run, checks, index_text, npy_files, write_contents
 
 FORMATS = ("npy", "stablehlo")
@@ -38,7 +38,8 @@ def write_case(
     **options: Any,
 ) -> Path:
     """Export one op as a test on ordinary and hard inputs. Returns the path of its case.json."""
-    write_contents(folder, _contents(make_request(op, shape, **options), format, seed)[0])
+    request = make_request(op, shape, **options)
+    write_contents(folder, _contents(request, format, _trials(request, seed))[0])
     return Path(folder) / "case.json"
 
 
@@ -48,9 +49,12 @@ def write_suite(
     """Export every op, direction and dtype, or those that `options` narrow it to. Returns the index."""
     contents: Contents = {}
     index = []
+    trials: dict[tuple[str, str], list[tuple[Trial, bool]]] = {}  # The directions share them.
     for request in tqdm(list(_suite(options)), unit="case", disable=not progress, delay=1):
         path = f"{request.op.name}/{request.direction}_{request.dtype}"
-        case, description = _contents(request, format, seed)
+        if (key := (request.op.name, request.dtype)) not in trials:
+            trials[key] = list(_trials(request, seed))
+        case, description = _contents(request, format, trials[key])
         contents |= {f"{path}/{name}": content for name, content in case.items()}
         index.append({"path": path, **description})
     write_contents(folder, contents | {"index.json": index_text(cases=index)})
@@ -70,15 +74,18 @@ def _suite(options: dict[str, Any]) -> Iterator[Request]:
 def single_module(request: Request, seed: int) -> str:
     """The stablehlo form on ordinary inputs, for when there is only one file to write."""
     module = _module(request, "stablehlo")
-    return _testdata(request, module, next(_runs(request, module, seed)))
+    return _testdata(request, module, next(_runs(request, module, _trials(request, seed))))
+
+
+def _need_static(request: Request) -> None:
+    if not is_static(request.shape):
+        raise EmitError(f"a case holds real arrays, so it needs a static shape, not {format_shape(request.shape)}")
 
 
 def _module(request: Request, format: str) -> Module:
-    if not is_static(request.shape):
-        raise EmitError(f"a case holds real arrays, so it needs a static shape, not {format_shape(request.shape)}")
+    _need_static(request)
     if request.symbol != "main":
         raise EmitError("a case names its own functions; leave out symbol")
-    memory.require(8 * BYTES_PER_ELEMENT * memory.elements(result_specs(request).values()), "a case of this shape")
     if format == "npy":
         return emit_op(request)
     # StableHLO's interpreter, which this form's RUN line calls, has no CHLO.
@@ -86,10 +93,10 @@ def _module(request: Request, format: str) -> Module:
     return emit_op(replace(request, symbol=f"{request.op.name}_op" if taken else request.op.name, no_chlo=True))
 
 
-def _contents(request: Request, format: str, seed: int) -> tuple[Contents, dict[str, Any]]:
+def _contents(request: Request, format: str, trials: Iterable[tuple[Trial, bool]]) -> tuple[Contents, dict[str, Any]]:
     format = parsers.one_of("format", FORMATS)(format)
     module = _module(request, format)
-    runs = list(_runs(request, module, seed))
+    runs = list(_runs(request, module, trials))
     if format == "npy":
         checker = checks().check(*runs[0].slots())
         contents, listed = npy_files(checks().module(_header(request, format), [], module.functions, [checker]), runs)
@@ -103,13 +110,24 @@ def _contents(request: Request, format: str, seed: int) -> tuple[Contents, dict[
     return contents | {"case.json": index_text(**description)}, description
 
 
-def _runs(request: Request, module: Module, seed: int) -> Iterator[Run]:
-    seen: Counter[str] = Counter()
-    every = Trials(request, parsers.named("seed", parsers.seed, seed))
+def _trials(request: Request, seed: int) -> Iterator[tuple[Trial, bool]]:
+    """One set of each kind for x and one for dy, each with whether only a backward needs it."""
+    _need_static(request)
+    memory.require(8 * BYTES_PER_ELEMENT * memory.elements(result_specs(request).values()), "a case of this shape")
+    every = Trials(request.going(request.directions[-1]), parsers.named("seed", parsers.seed, seed))
+    seen: Counter[tuple[str, bool]] = Counter()
     for recipe in every.chosen():
-        # One set of each kind, besides those that `check` runs at any size. An activation's hard values may take more.
+        # A small activation takes several sets to hold its hard values.
         wanted = _ENOUGH_HARD_VALUES / max(known_elements(request.shape), 1) if recipe.kind == "hard" else 1
-        if (seen[recipe.kind] < wanted or recipe.rank <= Rank.ALWAYS) and (trial := every.made(recipe)):
+        if seen[recipe.kind, recipe.for_backward] < wanted and (trial := every.made(recipe)):
+            seen[recipe.kind, recipe.for_backward] += 1
+            yield trial, recipe.for_backward
+
+
+def _runs(request: Request, module: Module, trials: Iterable[tuple[Trial, bool]]) -> Iterator[Run]:
+    seen: Counter[str] = Counter()
+    for trial, for_backward in trials:
+        if request.direction != "forward" or not for_backward:
             seen[trial.kind] += 1
             yield Run.of(
                 trial.kind if seen[trial.kind] == 1 else f"{trial.kind} {seen[trial.kind]}",

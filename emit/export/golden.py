@@ -67,8 +67,7 @@ def update_golden(folder: files.PathLike) -> GoldenReport:
     """Rewrite what changed, and delete the orphans that are exactly as generated."""
     root = _root(folder)
     entries = manifest.read(root / MANIFEST)
-    paths = {files.inside(root, entry.file): entry for entry in entries}
-    stale = {path: entry for path, entry in paths.items() if not _matches(path, entry)}
+    stale = {path: entry for path, entry in manifest.placed(entries, root).items() if not _matches(path, entry)}
     files.write_all({path: entry.content for path, entry in stale.items()})
     changes = [Change(entry.file, "written") for entry in stale.values()]
     for name in _orphans(root, entries):

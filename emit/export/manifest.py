@@ -36,9 +36,14 @@ class Entry:
 
 def build(manifest: files.PathLike, folder: files.PathLike) -> dict[Path, bool]:
     """Write each entry as NAME.mlir or NAME.mlirbc, or nothing if any is bad. Says of each file whether it changed."""
-    contents = {files.inside(Path(folder), entry.file): entry.content for entry in read(Path(manifest))}
+    contents = {path: entry.content for path, entry in placed(read(Path(manifest)), Path(folder)).items()}
     written = set(files.write_all(contents))
     return {path: path in written for path in contents}
+
+
+def placed(entries: list[Entry], folder: Path) -> dict[Path, Entry]:
+    paths = files.all_inside(folder, [entry.file for entry in entries])
+    return {paths[entry.file]: entry for entry in entries}
 
 
 def read(path: Path) -> list[Entry]:

@@ -158,7 +158,7 @@ def index_text(**description: Any) -> str:
 
 def write_contents(folder: files.PathLike, contents: Contents) -> None:
     """All of the files or none."""
-    paths = {files.inside(Path(folder), name): content for name, content in contents.items()}
+    paths = {path: contents[name] for name, path in files.all_inside(Path(folder), contents).items()}
     files.write_all(paths, executable={path for path in paths if path.name == "run.sh"})
 
 

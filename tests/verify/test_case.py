@@ -54,6 +54,7 @@ def test_the_stablehlo_form_passes_and_can_fail(op, dtype, tmp_path):
     emit.write_case(op, "4x64", tmp_path, format="stablehlo", dtype=dtype, direction="both")
     for path in sorted(tmp_path.glob("*.mlir"))[:4]:
         text = path.read_text()
+        assert "= chlo." not in text  # The interpreter of its RUN line has none.
         assert "private @inputs()" in text
         assert "private @expected()" in text
         assert all(np.array_equal(*pair, equal_nan=True) for pair in checked_pairs(text))
