@@ -1,0 +1,127 @@
+"""The list of conformance tests at each level."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import partial
+from typing import Any
+
+from emit.backends.runner import Runner
+from emit.conformance import variants
+from emit.conformance.variants import Settings
+from emit.errors import EmitError
+from emit.ir.types import FLOAT_TYPES
+from emit.layer.emitter import emit_op
+from emit.layer.request import DIRECTIONS, make_request
+from emit.mlir.program import Program, read_program
+from emit.models.request import STEPS, make_model_request
+from emit.models.steps import emit_model
+from emit.ops import registry
+from emit.ops.record import Op
+from emit.options import written
+from emit.verify.check import check_programs
+from emit.verify.check_model import check_steps
+from emit.verify.report import CheckReport
+
+LEVELS = ("quick", "full")
+
+_ENCODER = {"hidden_size": 12, "num_attention_heads": 2, "num_hidden_layers": 2, "patch_size": 4, "num_labels": 3}
+_HEAD = {"patch_size": 2, "num_labels": 3}
+SMALL_MODELS: dict[str, dict[str, Any]] = {
+    "convnext": {"num_stages": 2, "hidden_sizes": [5, 7], "depths": [1, 1], "image_size": [13, 17]} | _HEAD,
+    "vit": _ENCODER | {"intermediate_size": 7, "image_size": [9, 13]},
+    "dinov2": _ENCODER | {"image_size": 12},
+}  # fmt: skip
+
+_APART = DIRECTIONS[:2]
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str  # <op or model>/<direction or step>_<dtype>/<variant>
+    run: Callable[[Runner, int], tuple[Program, CheckReport]]  # Takes the seed.
+    flags: tuple[str, ...] = ()  # What a command needs to know of it.
+    is_model: bool = False
+
+
+def chosen_cases(level: str, globs: Sequence[str]) -> list[Case]:
+    """Those that any of `globs` matches, or all if there is none. A glob that matches none is a mistake."""
+    cases = all_cases(level, globs)
+    for glob in globs:
+        if not any(fnmatchcase(case.id, glob) for case in cases):
+            in_full = level != "full" and any(fnmatchcase(case.id, glob) for case in all_cases("full", [glob]))
+            mend = "give --level full" if in_full else "an id is like relu/forward_f32/plain-3x5, so try 'relu/*'"
+            raise EmitError(f"no test of level {level} matches {glob!r}; {mend}")
+    return [case for case in cases if not globs or any(fnmatchcase(case.id, glob) for glob in globs)]
+
+
+def all_cases(level: str, globs: Sequence[str] = ()) -> list[Case]:
+    """It may leave out an op that no glob can match, since finding an op's sizes takes time."""
+    starts = [re.split(r"[*?\[]", glob)[0] for glob in globs] or [""]
+    ops = [op for op in registry.all_ops() if any(f"{op.name}/"[: len(s)] == s[: len(op.name) + 1] for s in starts)]
+    found: dict[str, Case] = {}
+    for case in (*(case for op in ops for case in _op_cases(op, level == "full")), *_model_cases(level == "full")):
+        found.setdefault(case.id, case)
+    return list(found.values())
+
+
+def _op_cases(op: Op, full: bool) -> Iterator[Case]:
+    def cases(
+        settings: Settings, dtypes: Sequence[str], ways: Sequence[str], every_input: bool = False
+    ) -> Iterator[Case]:
+        for dtype in dtypes:
+            try:
+                directions = make_request(op.name, **settings | {"dtype": dtype}).directions
+            except EmitError:
+                continue  # The op or the spelling does not take this type.
+            for way in [way for way in ways if way in directions] or directions:
+                run = partial(_run_op, op.name, settings | {"dtype": dtype, "direction": way}, not every_input)
+                plugin = registry.plugin_file(op)
+                yield Case(f"{op.name}/{way}_{dtype}/{_variant(settings)}", run, ("--plugin", plugin) if plugin else ())
+
+    for index, (first, *others) in enumerate(variants.samples(op).values()):
+        yield from cases(first, FLOAT_TYPES, DIRECTIONS, full)
+        for sample in others:
+            yield from cases(sample, FLOAT_TYPES if full else ["f32"], _APART, full)
+        if full or not index:
+            for settings in (*variants.at_edges(op, first), variants.at_real_size(op, first)):
+                yield from cases(settings, ["f32", "bf16"] if full and not index else ["f32"], _APART)
+        if full and not index:
+            unusual = [variants.with_first_axis(first, 0), variants.with_first_axis(first, "B")]
+            for settings in unusual + [first | {"residuals": True}] * bool(op.residuals):
+                if variants.takes(op, settings):
+                    yield from cases(settings, ["f32"], _APART)
+
+
+def _variant(settings: Settings) -> str:
+    """The spelling, the shape and the options, with no character that a glob, a shell or a path would mind."""
+    words = [settings["spelling"], "x".join(map(str, settings["shape"])) or "scalar"]
+    for name, value in settings.items():
+        if name not in ("spelling", "shape", "dtype", "direction"):
+            words.append(name if value is True else f"no_{name}" if value is False else f"{name}={written(value)}")
+    return re.sub(r"[^\w.,=+-]", "_", "-".join(words), flags=re.ASCII)
+
+
+def _run_op(op: str, settings: Settings, quick: bool, runner: Runner, seed: int) -> tuple[Program, CheckReport]:
+    request = make_request(op, **settings)
+    program = read_program(emit_op(request))
+    return program, check_programs(request, {request.direction: program}, runner, seed=seed, quick=quick)
+
+
+def _model_cases(full: bool) -> Iterator[Case]:
+    kinds = [(dtype, "generic") for dtype in (FLOAT_TYPES if full else ("f32", "bf16"))] + [("f32", "xla-cpu")] * full
+    for name, sizes in SMALL_MODELS.items():
+        for dtype, target in kinds:
+            for step in STEPS:
+                settings = {"batch": 2, "step": step, "dtype": dtype, "target": target}
+                run = partial(_run_model, {"model_type": name, **sizes}, settings, not full)
+                yield Case(f"{name}/{step}_{dtype}/small-{target}", run, is_model=True)
+
+
+def _run_model(
+    config: Settings, settings: Settings, quick: bool, runner: Runner, seed: int
+) -> tuple[Program, CheckReport]:
+    request = make_model_request(config, **settings)
+    program = read_program(emit_model(request))
+    return program, check_steps(request, {settings["step"]: program}, runner, seed=seed, quick=quick)

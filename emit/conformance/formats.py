@@ -1,0 +1,49 @@
+"""A conformance report as JUnit XML and as a page of HTML. In both, whatever a back end printed stays text."""
+
+import math
+import re
+from xml.etree import ElementTree
+
+from emit.conformance.report import ConformReport, cell_text
+from emit.text.environment import new_environment
+
+# Control characters, lone surrogates and non-characters, which XML cannot hold even when escaped.
+_ILLEGAL = re.compile("[^\t\n\r\x20-\x7e\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+def _legal(text: str) -> str:
+    return _ILLEGAL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def junit(report: ConformReport) -> str:
+    """Wrong results are failures, the other outcomes errors, and known failures are skipped."""
+    root = ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(root, "testsuite", name=f"stablehlo-emit conform: {report.subject}")
+    for test in report.tests:
+        names = {"classname": test.id.partition("/")[0], "name": test.id}
+        case = ElementTree.SubElement(suite, "testcase", names, time=f"{test.seconds:.3f}")
+        if not test.passed:
+            tag = "skipped" if test.known else "failure" if test.outcome == "wrong" else "error"
+            message = f"{'known failure: ' * test.known}{test.outcome}: {test.message}"
+            ElementTree.SubElement(
+                case, tag, type=test.outcome, message=message
+            ).text = f"{test.report}\n{test.command}"
+    totals = {name: len(suite.findall(f"*/{name.removesuffix('s')}")) for name in ("failures", "errors", "skipped")}
+    for element in (root, suite):
+        element.attrib |= {name: str(n) for name, n in {"tests": len(report.tests), **totals}.items()}
+        element.set("time", f"{sum(test.seconds for test in report.tests):.3f}")
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{_legal(ElementTree.tostring(root, "unicode"))}\n'
+
+
+def html(report: ConformReport) -> str:
+    """One page with no script, and nothing to fetch."""
+    environment = new_environment()
+    environment.autoescape = True
+    environment.filters.update(cell_text=cell_text, bar=_bar)
+    return _legal(environment.get_template("reports/conform.html.j2").render(report=report))
+
+
+def _bar(share: float) -> str:
+    """An error's length, in percent, on a scale from a thousandth of its bound to a thousand times it."""
+    return f"{50 + 50 / 3 * math.log10(min(max(share, 1e-3), 1e3)):.0f}"

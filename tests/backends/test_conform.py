@@ -1,0 +1,191 @@
+"""`conform`, mostly on back ends with planted faults. Those build on the NumPy evaluator, which needs no compiling."""
+
+import json
+import shlex
+from collections import Counter
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from support import assert_refused
+
+import emit
+from emit.conformance.cases import all_cases
+from emit.conformance.conform import conform, read_globs
+from emit.layer.request import make_request
+from emit.ops.registry import BUILT_IN
+
+MARKUP = '</pre><script>alert("&")</script>]]>\x1b[31m\x00'
+
+
+def honest(text, arrays):
+    return list(emit.run(text, arrays, backend="numpy").values())
+
+
+def drops_the_tail(text, arrays):
+    """Leaves unwritten what lies past the last whole tile of 32."""
+    results = [y.copy() for y in honest(text, arrays)]
+    for y in results:
+        if y.shape[-1] > 32:
+            y[..., y.shape[-1] // 32 * 32 :] = 0
+    return results
+
+
+def refuses(text, arrays):
+    raise RuntimeError(MARKUP)
+
+
+def ids(report, outcome):
+    return [test.id.rpartition("/")[2] for test in report.tests if test.outcome == outcome]
+
+
+def test_quick_has_every_op_direction_dtype_and_spelling_and_full_has_quick():
+    quick, full = ([case.id for case in all_cases(level)] for level in ("quick", "full"))
+    assert set(quick) < set(full)
+    found = {id.partition("-")[0] for id in quick}
+    for op in BUILT_IN:
+        for direction in make_request(op.name, **op.samples[0]).directions:
+            for dtype in ("f32", "f16", "bf16", "f64"):
+                assert {f"{op.name}/{direction}_{dtype}/{spelling.name}" for spelling in op.spellings} <= found
+    assert {
+        f"{model}/{step}_f32/small" for model in ("vit", "convnext") for step in ("forward", "grad", "train")
+    } <= found
+
+
+def test_a_fault_at_a_tile_edge_is_found_there_alone_with_a_reproducer(tmp_path):
+    calls = Counter()
+
+    def counted(text, arrays):
+        calls[text] += 1
+        return drops_the_tail(text, arrays)
+
+    report = conform(counted, select="relu/forward_f32/*", reproducers=tmp_path)
+    assert not report
+    assert ids(report, "wrong") == ["plain-1x33", "plain-31x129", "plain-64x1000"]
+    assert ids(report, "pass") == ["plain-3x5", "plain-32x1", "plain-33x31", "plain-129x32"]
+    assert max(calls.values()) <= 3
+    assert "3W/7" in str(report)
+    folders = sorted(path.parent for path in tmp_path.rglob("case.json"))
+    assert folders == sorted(tmp_path / test.id for test in report.tests if not test.passed)
+    (run,) = json.loads((folders[0] / "case.json").read_text())["runs"]
+    x, want, tolerance = (
+        np.load(folders[0] / file) for part in ("inputs", "expected", "tolerances") for file in run[part].values()
+    )
+    for backend, fails in ((honest, False), (drops_the_tail, True)):
+        got = emit.run(folders[0] / "module.mlir", [x], backend=backend)["y"]
+        with np.errstate(invalid="ignore"):
+            assert (np.abs(got - want) > tolerance).any() == fails
+
+
+def test_a_model_is_judged():
+    def coarse(text, arrays):
+        return honest(text.replace("stablehlo.rsqrt", "stablehlo.sqrt"), arrays)
+
+    assert conform("numpy", select="vit/grad_f32/*")
+    assert ids(conform(coarse, select="vit/forward_f32/*"), "wrong") == ["small-generic"]
+
+
+def test_a_forward_only_plug_in_with_an_integer_result_gets_tests(tmp_path):
+    (tmp_path / "sign.j2").write_text("%y = %x > 0\n")
+    spelling = emit.Spelling("plain", tmp_path / "sign.j2")
+    emit.register(emit.Op(name="positive", summary="", spellings=[spelling], reference=lambda a, o: {"y": a["x"] > 0}))
+    report = conform(honest, select="positive/*")
+    assert report
+    assert {test.id.split("/")[1] for test in report.tests} == {f"forward_{t}" for t in ("f32", "f16", "bf16", "f64")}
+    assert not conform(lambda text, arrays: [arrays[0] > 1], select="positive/forward_f32/plain-33x31")
+
+
+@pytest.fixture
+def moody(tmp_path):
+    """A command that fails in another way at each shape, and elsewhere is relu only of positive numbers."""
+    (tmp_path / "moody.sh").write_text(
+        "echo 'last <words>'\n"
+        'grep -q 32x1x "$1" && kill -ABRT $$\n'
+        'grep -q 33x31x "$1" && exit 3\n'
+        'grep -q 1x33x "$1" && sleep 600\n'
+        'cp "$2/0.npy" "$3"\n'
+    )
+    return f"sh {tmp_path}/moody.sh {{module}} {{inputs}} {{outputs}}"
+
+
+def test_each_failure_costs_one_test_and_its_command_repeats_it(cli, moody):
+    outcome = cli("conform --select relu/forward_f32/plain-[13]*[135] --timeout 1 --json --backend-command", moody)
+    tests = {test["id"].rpartition("-")[2]: test for test in json.loads(outcome.out)["tests"]}
+    assert outcome.status == 1
+    wanted = {"3x5": "wrong", "32x1": "crashed", "33x31": "refused", "1x33": "timed out"}
+    assert {shape: test["outcome"] for shape, test in tests.items()} == wanted
+    assert {tests[shape]["report"]["failure"]["output"] for shape in ("32x1", "33x31", "1x33")} == {"last <words>\n"}
+    again = cli("", *shlex.split(tests["32x1"]["command"])[1:])
+    assert again.status == 1
+    assert "1 test: 1 crashed" in again.out
+    assert "last <words>" in again.out
+
+
+def test_known_failures_decide_the_status_and_an_idle_glob_is_reported(cli, moody, tmp_path):
+    line = "conform --select relu/forward_f32/plain-3?x?* --known-failures known.txt --junit j.xml --backend-command"
+    (tmp_path / "known.txt").write_text("*/plain-32x1\n*/plain-33x31\ngelu/*\n")
+    outcome = cli(line, moody)
+    assert outcome.status == 1  # 31x129 is wrong.
+    (tmp_path / "known.txt").write_text("relu/*  # all of it\ngelu/*\n")
+    assert ElementTree.parse("j.xml").getroot().attrib.items() >= {"failures": "1", "skipped": "2"}.items()
+    outcome = cli(line, moody)
+    assert outcome.status == 0
+    assert [each for each in outcome.out.splitlines() if "covers no failure" in each] == [
+        "This known-failures glob covers no failure: gelu/*"
+    ]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_known_failures_file_is_read_however_it_was_saved(encoding, end, tmp_path):
+    lines = ["relu/*", "# Zoë's list", "", "\t*/both_f64/* \t# no f64", "'gelu/*'"]
+    (tmp_path / "known").write_bytes(end.join(lines).encode(encoding))
+    assert read_globs(tmp_path / "known") == ["relu/*", "*/both_f64/*", "gelu/*"]
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_a_back_ends_words_stay_text_in_html_and_xml(tmp_path):
+    (tmp_path / "known").write_text("<img src=x>")
+    paths = {"junit": tmp_path / "j.xml", "html": tmp_path / "p.html", "known_failures": tmp_path / "known"}
+    report = conform(refuses, select="relu/forward_f64/*", **paths)
+    assert "\x1b" not in report.tests[0].message
+    (case,) = ElementTree.parse(paths["junit"]).iter("testcase")
+    assert (case.get("name"), case.find("error").get("type")) == ("relu/forward_f64/plain-3x5", "refused")
+    page = Page(paths["html"].read_text())
+    for text in (case.find("error").text, page.text):
+        assert '</pre><script>alert("&")</script>]]>\\x1b[31m\\x00' in text
+    assert "<img src=x>" in page.text
+    assert not {"script", "img", "link"} & {tag for tag, _ in page.tags}
+    assert all(attributes["href"].startswith("#") for _, attributes in page.tags if "href" in attributes)
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--select relu", "'relu/*'"),
+        ("--select relu/*-0x5", "--level full"),
+        ("--level most", "quick, full"),
+        ("--known-failures none.txt", "none.txt"),
+        ("--html .", "is a folder"),
+        ("--junit file/j.xml", "file is no folder"),
+        ("--reproducers file", "file is no folder"),
+        ("--known-failures file --html file", "of their own"),
+    ],
+)
+def test_a_bad_request_is_refused_before_any_test_runs(flags, words, cli, tmp_path):
+    (tmp_path / "file").write_text("kept")
+    assert_refused(cli(f"conform {flags}"), words)
+    assert (tmp_path / "file").read_text() == "kept"
