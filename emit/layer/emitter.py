@@ -5,7 +5,7 @@ from typing import Any
 
 from emit.errors import EmitError
 from emit.ir.statements import Function, Port
-from emit.layer.composites import MATCHED, composite_for
+from emit.layer.composites import demanded_composite
 from emit.layer.request import Request, make_request
 from emit.layer.trace import Trace, trace
 from emit.text.module import Module
@@ -79,14 +79,9 @@ def combine(modules: Iterable[Module]) -> str:
 
 def _wrap_in_composite(request: Request, traced: Trace) -> None:
     """Make y the result of a composite whose decomposition is the plain forward."""
-    consumer, composite = request.composites, composite_for(request)
-    if composite is None:
-        raise EmitError(
-            f"{consumer} has no composite for this {request.op.name}; "
-            f"it matches {MATCHED[str(consumer)]}. Leave out composites"
-        )
-    if request.direction == "backward":
-        return  # Consumers have no names for gradients.
+    composite = demanded_composite(request)
+    if composite is None or request.direction == "backward":
+        return  # No consumer names the gradient of an op that we wrap.
     body: Function = traced.builder.function(f"{request.op.name}_impl", traced.inputs, traced.outputs)
     y = composite.record(traced.builder, [port.node for port in traced.inputs], body)
     y.name = "y"
