@@ -109,9 +109,10 @@ def _shown(value: object) -> str:
 
 def _listed(value: Any) -> list[object]:
     """The items of a sequence, or else the one value. What has no order, or is bytes, is no list of numbers."""
-    if isinstance(value, Iterable) and not isinstance(value, Mapping | Set | bytes) and getattr(value, "ndim", 1):
-        return list(value)
-    return [value]
+    is_one = (
+        not isinstance(value, Iterable) or isinstance(value, Mapping | Set | bytes) or not getattr(value, "ndim", 1)
+    )
+    return [value] if is_one else list(value)
 
 
 def whole_number(value: object, least: int = 0) -> int:

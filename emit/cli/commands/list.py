@@ -5,7 +5,6 @@ from argparse import Namespace
 from emit.cli.output import show
 from emit.cli.parser import Parser
 from emit.layer.catalogue import describe
-from emit.models.config import PRESETS
 from emit.ops import registry
 
 SUMMARY = "show the ops, their options and their spellings"
@@ -18,6 +17,8 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> int:
     from tabulate import tabulate
+
+    from emit.models.architecture import presets
 
     ops = [describe(op) for op in ([registry.find(args.op)] if args.op else registry.all_ops())]
     rows = [
@@ -36,6 +37,6 @@ def run(args: Namespace) -> int:
         parts += [ops[0]["summary"], tabulate(spellings, ("spelling", "what it is", "needs"))]
         parts += [tabulate(options, ("option", "default", "meaning"), disable_numparse=True)] if options else []
     else:
-        parts.append(f"Model presets: {', '.join(PRESETS)}. For one op in full: stablehlo-emit list OP")
+        parts.append(f"Model presets: {', '.join(presets())}. For one op in full: stablehlo-emit list OP")
     show(ops, args.json, "\n\n".join(parts))
     return 0
