@@ -169,9 +169,9 @@ def flag(value: object) -> bool:
 
 def one_of(kind: str, choices: Sequence[str]) -> Callable[[object], str]:
     def parse(value: object) -> str:
-        name = str(value).strip().lower()
+        name = value.strip().lower() if isinstance(value, str) else _shown(value).lower()
         if name not in choices:
-            raise unknown(kind, value, choices)
+            raise unknown(kind, value if isinstance(value, str) else name, choices)
         return name
 
     return parse
