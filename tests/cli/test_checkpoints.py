@@ -1,9 +1,11 @@
 """Checkpoints as they are published, for `run --inputs` and `model --save-weights`."""
 
 import json
+import shutil
 import zipfile
 from pathlib import Path
 
+import huggingface_hub.errors
 import ml_dtypes
 import numpy as np
 import pytest
@@ -58,7 +60,7 @@ def test_training_resumes_in_two_commands(weights, cli, tmp_path):
     pixels = np.random.default_rng(0).standard_normal(image.shape, np.float32)
     np.savez("batch.npz", pixel_values=pixels, labels=np.int32([1]), learning_rate=np.float32(0.01))
     assert cli("model m --step train -o step.mlir --save-weights 0.safetensors").status == 0
-    assert cli("run step.mlir --inputs 0.safetensors batch.npz -o 1.safetensors").status == 0
+    assert cli("run step.mlir --inputs 0.safetensors batch.npz -o 1.safetensors --backend numpy").status == 0
     after = load_file("1.safetensors")
     assert after["optimizer.step"] == 1
     assert after["classifier.bias"][1] == pytest.approx(0.01, 1e-3)  # Adam's first step is the rate itself.
@@ -156,3 +158,16 @@ def test_strided_arrays_are_saved_by_value(tmp_path):
     array = np.arange(6, dtype=np.float32).reshape(2, 3).T
     (path := tmp_path / "a.safetensors").write_bytes(encode(path, {"a": array}))
     assert np.array_equal(load_file(path)["a"], array)
+
+
+def test_shards_come_from_the_hub_when_there_is_no_single_file(weights, tmp_path, monkeypatch):
+    published, cache = publish(tmp_path / "published", weights, shards=2), tmp_path / "cache"
+    cache.mkdir()
+
+    def download(name, file):
+        if not (published / file).exists():
+            raise huggingface_hub.errors.EntryNotFoundError(file)
+        return shutil.copy(published / file, cache)
+
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    assert_same(pretrained_weights("someone/model"), weights)

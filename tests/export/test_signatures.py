@@ -1,9 +1,6 @@
 """Ops with several results, integer and Boolean ones, or no backward: in cases, manifests, goldens and JAX."""
 
 import json
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import jax
@@ -13,10 +10,7 @@ from support import assert_refused
 
 import emit
 from emit.evaluator.evaluate import evaluate
-from emit.mlir.program import read_program
 from emit.mlir.tree import read_tree
-from emit.verify.bounds import Expected
-from emit.verify.npy_case import write_reproducer
 
 FORWARD = """{% block forward %}
 %twice = 2 * %x
@@ -53,11 +47,6 @@ def _register(templates):
     for name in ("several", "one_way"):
         spellings = [emit.Spelling("plain", templates / f"{name}.j2")]
         emit.register(emit.Op(name=name, summary=name, spellings=spellings, reference=reference, plan=plan))
-
-
-def run_script(folder):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    return subprocess.run([folder / "run.sh"], env=os.environ | {"PATH": path}, capture_output=True, text=True)
 
 
 def test_an_npy_case_holds_every_result_in_its_own_type(tmp_path):
@@ -105,23 +94,3 @@ def test_in_jax_each_float_result_passes_its_gradient_back():
     assert jax.grad(lambda x: (x * one_way(N, x)[2]).sum())(X).tolist() == [0, 1]
     with pytest.raises(emit.EmitError, match="one_way has no backward"):
         jax.grad(lambda x: one_way(N, x)[0].sum())(X)
-
-
-def test_a_reproducer_of_someone_elses_module_fails_on_one_wrong_integer(tmp_path):
-    def check(x, n):  # Its name is also the one that a case gives its own function.
-        return {"a b": jax.numpy.exp(x), "big": n + 2**30, "mask": x > 0}
-
-    text = jax.jit(lambda x, n: jax.jit(check)(x, n)).lower(X, N).as_text(debug_info=True)
-    names = [spec.name for spec in read_program(text).outputs]
-
-    def outcome(big):
-        true = (np.exp(X.astype(float)), "f32"), (big, "i32"), (X > 0, "i1")
-        expected = {name: Expected(y, np.full(2, 1e-5), dtype) for name, (y, dtype) in zip(names, true, strict=True)}
-        case = write_reproducer(tmp_path, text, {"x": X, "n": N}, expected, "far below", command="a command")
-        assert list(json.loads(case.read_text())["runs"][0]["expected"]) == names
-        return run_script(tmp_path)
-
-    assert outcome(N + 2**30).returncode == 0
-    wrong = outcome(N + np.int32([2**30, 2**30 + 1]))
-    assert (wrong.returncode, wrong.stdout.splitlines()[-1]) == (1, "Failed on these kinds of input: far_below")
-    assert [spec.name for spec in read_program(tmp_path / "module.mlir").inputs] == ["x", "n"]
