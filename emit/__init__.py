@@ -35,6 +35,8 @@ if TYPE_CHECKING:
     from emit.proof.report import ProofReport
     from emit.verify.check import check
     from emit.verify.check_model import check_model
+    from emit.verify.differ.diff import diff
+    from emit.verify.differ.report import DiffReport
     from emit.verify.report import CheckReport
     from emit.verify.sweep import SweepReport, sweep
 
@@ -45,6 +47,7 @@ __all__ = [
     "BackendError",
     "Buffer",
     "CheckReport",
+    "DiffReport",
     "Domain",
     "EmitError",
     "Executable",
@@ -69,6 +72,7 @@ __all__ = [
     "check_golden",
     "check_model",
     "combine",
+    "diff",
     "generate",
     "initial_weights",
     "jax_function",
@@ -111,6 +115,8 @@ _LAZY = {
     "verify.check": ("check",),
     "verify.check_model": ("check_model",),
     "export.golden": ("GoldenReport", "check_golden", "update_golden"),
+    "verify.differ.diff": ("diff",),
+    "verify.differ.report": ("DiffReport",),
     "verify.report": ("CheckReport",),
     "verify.sweep": ("SweepReport", "sweep"),
 }

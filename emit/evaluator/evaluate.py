@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from emit.arrays.types import Array
+from emit.arrays.types import Array, numpy_type
 from emit.errors import EmitError, UnsupportedError
 from emit.evaluator import checks
 from emit.evaluator.algebra import ALGEBRA, PRODUCTS, top_k
@@ -15,7 +15,6 @@ from emit.evaluator.elementwise import elementwise, function_of
 from emit.evaluator.movement import MOVES, move
 from emit.evaluator.numbers import is_inexact, rounded, to_bits, widened, width
 from emit.evaluator.regions import WITH_REGIONS
-from emit.mlir.constants import storage_type
 from emit.mlir.tree import Op, Tree, Value
 from emit.mlir.walker import Region, Walker
 
@@ -146,11 +145,11 @@ def _bitcast(array: Array, source: str, target: str) -> Array:
         bits = (
             (bits[..., None] >> shifts) & np.uint64(2**new - 1) if split else np.bitwise_or.reduce(bits << shifts, -1)
         )
-    dtype = storage_type(target)
+    dtype = numpy_type(target)
     return np.asarray(bits).astype(f"u{dtype.itemsize}").view(dtype)
 
 
 def _bitcast_bytes(array: Array, target: str) -> Array:
-    dtype = storage_type(target)
+    dtype = numpy_type(target)
     whole = array.copy()[..., None] if array.itemsize >= dtype.itemsize else array.copy()
     return whole.view(dtype) if array.itemsize > dtype.itemsize else whole.view(dtype)[..., 0]

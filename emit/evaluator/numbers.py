@@ -6,8 +6,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from emit.arrays.types import Array
-from emit.mlir.constants import storage_type
+from emit.arrays.types import Array, numpy_type
 
 
 def is_inexact(element: str) -> bool:
@@ -18,13 +17,13 @@ def is_inexact(element: str) -> bool:
 @cache
 def width(element: str) -> int:
     """In bits. A complex type has the width of its parts."""
-    dtype = storage_type(element)
+    dtype = numpy_type(element)
     return 1 if element == "i1" else int((ml_dtypes.finfo if is_inexact(element) else ml_dtypes.iinfo)(dtype).bits)
 
 
 @cache
 def limits(element: str) -> Any:
-    return (ml_dtypes.finfo if is_inexact(element) else ml_dtypes.iinfo)(storage_type(element))
+    return (ml_dtypes.finfo if is_inexact(element) else ml_dtypes.iinfo)(numpy_type(element))
 
 
 @cache
@@ -32,7 +31,7 @@ def wide_type(element: str) -> np.dtype[Any]:
     """The type that an op computes in. Integers keep theirs, where NumPy has it, and so wrap by themselves."""
     if is_inexact(element):
         return np.dtype(np.complex128 if element.startswith("complex") else np.float64)
-    return storage_type(element) if width(element) >= 8 or element == "i1" else np.dtype(f"{element[0]}1")
+    return numpy_type(element) if width(element) >= 8 or element == "i1" else np.dtype(f"{element[0]}1")
 
 
 def compact(array: Array) -> Array:
@@ -56,7 +55,7 @@ def widened(array: Array, element: str) -> Array:
 
 def rounded(array: Array, element: str) -> Array:
     """To the nearest value of the type, with ties to even."""
-    dtype = storage_type(element)
+    dtype = numpy_type(element)
     if array.dtype == np.float64 and dtype.itemsize < 4 and is_inexact(element):
         # Narrow types are reached by way of float32. Rounding to odd first keeps that from rounding twice.
         small = compact(array)

@@ -91,9 +91,10 @@ KNOWN = {
 }
 
 # Any op may carry these. They say where a value lies or where it came from, and change no number.
+SHARDINGS = ("sdy.sharding", "sdy.sharding_rule", "mhlo.sharding")
 _HARMLESS = {
-    "sdy.sharding", "sdy.sharding_rule", "mhlo.sharding", "mhlo.frontend_attributes", "mhlo.layout_mode",
-    "mhlo.memory_kind", "mhlo.original_value", "xla_shape", "result_layout",
+    *SHARDINGS, "mhlo.frontend_attributes", "mhlo.layout_mode", "mhlo.memory_kind", "mhlo.original_value",
+    "xla_shape", "result_layout",
 }  # fmt: skip
 _HARMLESS_PREFIX = "jax."
 

@@ -1,14 +1,12 @@
 """Reads the elements of a constant into a NumPy array, whatever their type."""
 
 import re
-from functools import cache
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from jaxlib.mlir import ir
 
-from emit.arrays.types import Array
+from emit.arrays.types import Array, numpy_type
 from emit.errors import UnsupportedError
 
 # The bindings hand these over as buffers.
@@ -17,25 +15,10 @@ _PRINTED = re.compile(r"dense(_resource)?<(.*?)> : tensor<", re.DOTALL)
 _ALIGNMENT_BYTES = 4  # A resource begins with its alignment.
 
 
-@cache
-def storage_type(element: str) -> np.dtype[Any]:
-    """The NumPy type of any StableHLO element type, the narrow and the complex ones included."""
-    irregular = {"i1": "bool", "bf16": "bfloat16", "complex<f32>": "complex64", "complex<f64>": "complex128"}
-    name = irregular.get(element, "")
-    if found := None if name else re.fullmatch(r"(f|i|ui)(\d+)(E\w+)?", element):
-        kind = {"f": "float", "i": "int", "ui": "uint"}[found[1]]
-        name = kind + found[2] + (f"_{found[3].lower()}" if found[3] else "")
-    scalar = getattr(ml_dtypes, name, None) or getattr(np, name, None)
-    if scalar is None or element == "f128":
-        raise UnsupportedError(f"element type {element} is not supported")
-    dtype: np.dtype[Any] = np.dtype(scalar)
-    return dtype
-
-
 def elements(attribute: Any) -> Array:
     """The elements of a dense attribute. A splat is a view that takes no memory."""
     shape, element = tuple(attribute.type.shape), str(attribute.type.element_type)
-    dtype = storage_type(element)
+    dtype = numpy_type(element)
     if 0 in shape:
         return np.empty(shape, dtype)
     if _BUFFERED.fullmatch(element) and not (element == "i1" and attribute.is_splat):
@@ -61,7 +44,7 @@ def constant(op: Any, resources: dict[str, str]) -> Array:
     """The value of a constant op. `resources` holds the blobs at the end of the text, in hexadecimal."""
     type = op.results[0].type
     shape, element = tuple(type.shape), str(type.element_type)
-    dtype = storage_type(element)
+    dtype = numpy_type(element)
     if dtype.kind != "c" and isinstance(op.attributes["value"], ir.DenseElementsAttr):
         return elements(op.attributes["value"])
     # The bindings reach neither complex elements nor resources, so these are read as MLIR prints them.

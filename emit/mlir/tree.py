@@ -1,7 +1,7 @@
 """A parsed module as plain Python objects, each op with its line and its names in the user's text."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any
@@ -94,18 +94,17 @@ def block_of(arguments: Sequence[Value], ops: Sequence[Op], results: Sequence[Va
     return Block(tuple(arguments), tuple(ops), tuple(results), tuple(reversed(dead)))
 
 
-def read_tree(source: str | bytes, label: str = "the module", shapes: Sequence[tuple[int, ...]] | None = None) -> Tree:
+def read_tree(source: str | bytes, label: str = "the module", rewrite: Callable[[Any], None] | None = None) -> Tree:
     """Parse text or a portable artifact, whose lines are those of its printed form.
 
-    With `shapes`, a dynamic module is first made static at those shapes of its arguments.
+    `rewrite` may first change the parsed module, as by making it static; its ops keep their lines.
     An op or an attribute that is not in `attributes.KNOWN` raises UnsupportedError.
     """
     text = source if isinstance(source, str) else bindings.plain_text(bindings.parse(source, label))
     plain = _without_locations(text.encode())
     module = bindings.parse(plain.decode(), label)
-    if shapes is not None:
-        bindings.name_entry_main(module)
-        bindings.refine(module, shapes)
+    if rewrite:
+        rewrite(module)
     entry = bindings.entry(module, label).attributes["sym_name"].value
     reader = _Reader(module, plain, label)
     reader.function(entry)
@@ -135,7 +134,8 @@ class _Reader:
     def __init__(self, module: Any, text: bytes, label: str) -> None:
         self._text, self._label, self._unread = text, label, bindings.functions(module)
         self._line_starts = [0, *accumulate(len(line) + 1 for line in text.split(b"\n"))]
-        blobs = _RESOURCE.findall(text.partition(b"{-#")[2].decode())
+        # As printed, since a context renames a resource whose name it has seen before.
+        blobs = _RESOURCE.findall(bindings.plain_text(module).rpartition("{-#")[2]) if b"dense_resource" in text else []
         self._resources = {name.strip('"'): digits for name, digits in blobs}
         self._values: dict[Any, Value] = {}
         self._types: dict[Any, tuple[tuple[int | None, ...], str]] = {}
@@ -162,6 +162,8 @@ class _Reader:
 
     def _op(self, op: Any, callees: list[str]) -> Op:
         line, offset = self._place(op.location)
+        if self._text.endswith(op.name.encode(), 0, offset):  # The place of a `reduce` is just after its name.
+            offset -= len(op.name)
         try:
             decoded = attributes.read(op, self._resources)
         except EmitError as error:

@@ -1,0 +1,33 @@
+"""`diff`: any module on any back end, against NumPy in float64."""
+
+from argparse import Namespace
+from pathlib import Path
+
+import emit
+from emit.cli.backend_flags import BACKEND_KEYWORDS, add_backend_flags, ask_for_host_devices
+from emit.cli.output import show
+from emit.cli.parser import Parser, keywords
+
+SUMMARY = "judge a back end on any module, and name the op that it gets wrong"
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument("module", help="MLIR text or a portable artifact; - reads standard input")
+    inputs = "tensor files, as for run; arguments that they do not give are seeded"
+    parser.add_argument("--inputs", action="extend", nargs="+", default=[], metavar="FILE", help=inputs)
+    parser.add_argument("--reproducer", metavar="DIR", help="on a failure, write the fewest failing ops as an npy case")
+    add_backend_flags(parser)
+    parser.add_seed()
+    parser.add_json()
+
+
+def run(args: Namespace) -> int:
+    from emit.arrays.files import load_inputs
+    from emit.mlir.program import read_program
+
+    program = read_program(Path(args.module))
+    ask_for_host_devices(program.partitions)
+    inputs = load_inputs(args.inputs, [spec.name for spec in program.inputs])
+    report = emit.diff(program, inputs, **keywords(args, "seed", "reproducer", *BACKEND_KEYWORDS))
+    show(report, args.json)
+    return report.status
