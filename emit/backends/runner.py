@@ -35,6 +35,13 @@ class Runner:
     def is_default(self) -> bool:
         return self._is("pjrt") and self.device == "cpu"
 
+    @property
+    def is_local(self) -> bool:
+        """It is an object of the calling program, which no other process or command line can reach."""
+        return (
+            not self.source.in_worker if isinstance(self.source, registry.Entry) else not isinstance(self.source, str)
+        )
+
     def _is(self, name: str) -> bool:
         return isinstance(self.source, registry.Entry) and self.name == name
 

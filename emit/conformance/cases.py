@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
-from typing import Any
 
 from emit.backends.runner import Runner
 from emit.conformance import variants
@@ -15,7 +14,8 @@ from emit.ir.types import FLOAT_TYPES
 from emit.layer.emitter import emit_op
 from emit.layer.request import DIRECTIONS, make_request
 from emit.mlir.program import Program, read_program
-from emit.models.request import STEPS, make_model_request
+from emit.models.architecture import architectures
+from emit.models.request import make_model_request
 from emit.models.steps import emit_model
 from emit.ops import registry
 from emit.ops.record import Op
@@ -26,15 +26,9 @@ from emit.verify.report import CheckReport
 
 LEVELS = ("quick", "full")
 
-_ENCODER = {"hidden_size": 12, "num_attention_heads": 2, "num_hidden_layers": 2, "patch_size": 4, "num_labels": 3}
-_HEAD = {"patch_size": 2, "num_labels": 3}
-SMALL_MODELS: dict[str, dict[str, Any]] = {
-    "convnext": {"num_stages": 2, "hidden_sizes": [5, 7], "depths": [1, 1], "image_size": [13, 17]} | _HEAD,
-    "vit": _ENCODER | {"intermediate_size": 7, "image_size": [9, 13]},
-    "dinov2": _ENCODER | {"image_size": 12},
-}  # fmt: skip
-
-_APART = DIRECTIONS[:2]
+_APART, _TOGETHER = DIRECTIONS[:2], DIRECTIONS[2:]
+_OTHER_TYPES = [dtype for dtype in FLOAT_TYPES if dtype != "f32"]
+_FORWARD_ONLY_IN_QUICK = (0, 2)  # Of the variants at the edges, those with a last axis of 1 and of 32.
 
 
 @dataclass(frozen=True)
@@ -80,14 +74,21 @@ def _op_cases(op: Op, full: bool) -> Iterator[Case]:
                 plugin = registry.plugin_file(op)
                 yield Case(f"{op.name}/{way}_{dtype}/{_variant(settings)}", run, ("--plugin", plugin) if plugin else ())
 
+    # Compiling takes most of the time, so where a module of both directions will do, there is only that.
     for index, (first, *others) in enumerate(variants.samples(op).values()):
-        yield from cases(first, FLOAT_TYPES, DIRECTIONS, full)
-        for sample in others:
-            yield from cases(sample, FLOAT_TYPES if full else ["f32"], _APART, full)
-        if full or not index:
-            for settings in (*variants.at_edges(op, first), variants.at_real_size(op, first)):
-                yield from cases(settings, ["f32", "bf16"] if full and not index else ["f32"], _APART)
-        if full and not index:
+        usual = index == 0  # The spelling that `gen` writes unless told otherwise.
+        yield from cases(first, ["f32"], _APART, full)
+        yield from cases(first, FLOAT_TYPES, DIRECTIONS if usual or full else _TOGETHER, full)
+        for sample in others if usual or full else ():
+            yield from cases(sample, ["f32"], _APART, full)
+            yield from cases(sample, _OTHER_TYPES if full else (), _TOGETHER, full)
+        if not (usual or full):
+            continue
+        for turn, settings in enumerate([*variants.at_edges(op, first), variants.at_real_size(op, first)]):
+            ways = _TOGETHER if not usual else _APART if full or turn not in _FORWARD_ONLY_IN_QUICK else _APART[:1]
+            yield from cases(settings, ["f32"], ways)
+            yield from cases(settings, ["bf16"] if usual and full else (), _TOGETHER)
+        if usual and full:
             unusual = [variants.with_first_axis(first, 0), variants.with_first_axis(first, "B")]
             for settings in unusual + [first | {"residuals": True}] * bool(op.residuals):
                 if variants.takes(op, settings):
@@ -110,12 +111,15 @@ def _run_op(op: str, settings: Settings, quick: bool, runner: Runner, seed: int)
 
 
 def _model_cases(full: bool) -> Iterator[Case]:
-    kinds = [(dtype, "generic") for dtype in (FLOAT_TYPES if full else ("f32", "bf16"))] + [("f32", "xla-cpu")] * full
-    for name, sizes in SMALL_MODELS.items():
-        for dtype, target in kinds:
-            for step in STEPS:
-                settings = {"batch": 2, "step": step, "dtype": dtype, "target": target}
-                run = partial(_run_model, {"model_type": name, **sizes}, settings, not full)
+    every = [(dtype, "generic") for dtype in FLOAT_TYPES] + [("f32", "xla-cpu")]
+    for name, architecture in architectures().items():
+        config = {"model_type": name, **architecture.sample}
+        for step in make_model_request(config).steps if architecture.sample else ():
+            few = [("f32", "generic"), *[("bf16", "generic")] * (step == "forward")]
+            for dtype, target in every if full else few:
+                run = partial(
+                    _run_model, config, {"batch": 2, "step": step, "dtype": dtype, "target": target}, not full
+                )
                 yield Case(f"{name}/{step}_{dtype}/small-{target}", run, is_model=True)
 
 

@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from emit import files, parsers
 from emit.arrays.types import MLIR_NAMES, Array
+from emit.backends.registry import Entry
 from emit.backends.runner import BackendChoice, Runner, choose
 from emit.conformance import formats
 from emit.conformance.cases import LEVELS, Case, chosen_cases
@@ -58,13 +59,12 @@ def conform(
     cases = chosen_cases(level, [select] if isinstance(select, str) else [str(glob) for glob in select or ()])
     runner = choose(chosen, timeout=chosen.timeout or DEFAULT_TIMEOUT)
     version = runner.backend.version  # This starts it. One that cannot start gets no verdict.
-    again = ["stablehlo-emit", "conform", *chosen.flags(), "--level", level, *(["--seed", str(seed)] * bool(seed))]
 
     tests: list[CaseResult] = []
     pace = 0.1 if progress and sys.stderr and sys.stderr.isatty() else 15  # A log keeps every update.
     with tqdm(cases, unit="test", disable=not progress, mininterval=pace, maxinterval=15, leave=False) as bar:
         for case in bar:
-            tests.append(_run(case, runner, seed, globs, again, reproducers))
+            tests.append(_run(case, runner, seed, globs, _command(case, chosen, level, seed), reproducers))
             bar.set_postfix_str(f"{sum(not test.passed for test in tests)} failed", refresh=False)
     failed = [test.id for test in tests if not test.passed]
     unused = tuple(glob for glob in globs if not any(fnmatchcase(id, glob) for id in failed))
@@ -75,12 +75,11 @@ def conform(
 
 
 def _run(
-    case: Case, runner: Runner, seed: int, globs: Sequence[str], again: list[str], reproducers: PathLike | None
+    case: Case, runner: Runner, seed: int, globs: Sequence[str], command: str, reproducers: PathLike | None
 ) -> CaseResult:
     start = time.monotonic()
     program, report = case.run(runner, seed)
     seconds = round(time.monotonic() - start, 3)
-    command = shlex.join([*again, *case.flags, "--select", case.id])
     known = not report.passed and any(fnmatchcase(case.id, glob) for glob in globs)
     inputs: dict[str, str] = {}
     folder = None
@@ -94,6 +93,16 @@ def _run(
     return CaseResult(case.id, case.is_model, report.outcome, known, seconds, command, report, inputs, folder)
 
 
+def _command(case: Case, runner: Runner, level: str, seed: int) -> str:
+    """What repeats one test: a command line, or Python if only the calling program has the back end."""
+    options = {"level": level, **({"seed": seed} if seed else {}), "select": case.id}
+    if runner.is_local:
+        backend = repr(runner.name) if isinstance(runner.source, Entry) else runner.name
+        return f"emit.conform({', '.join([backend, *(f'{name}={value!r}' for name, value in options.items())])})"
+    flags = [word for name, value in options.items() for word in (f"--{name}", str(value))]
+    return shlex.join(["stablehlo-emit", "conform", *runner.flags(), *case.flags, *flags])
+
+
 def _shown(inputs: dict[str, Array], report: CheckReport) -> dict[str, str]:
     """Each array, or its corners. Of a model, the last: the data come after the parameters."""
     shown, worst = {}, report.worst
@@ -101,7 +110,7 @@ def _shown(inputs: dict[str, Array], report: CheckReport) -> dict[str, str]:
         heading = f"{format_shape(array.shape)} {MLIR_NAMES[array.dtype]}"
         if worst and not worst.passed and name in worst.at:
             heading += f", with {name}{list(worst.index)} = {worst.at[name]!r}"
-        values = np.array2string(array, 100, threshold=120, edgeitems=2, formatter={"all": str})
+        values = np.array2string(array, 88, threshold=64, edgeitems=2, formatter={"all": str})
         shown[name] = f"{heading}\n{values}"
     return shown
 

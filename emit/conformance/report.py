@@ -102,7 +102,7 @@ class ConformReport:
         tables = [
             tabulate(
                 [(name, *map(cell_text, cells)) for name, cells in matrix.rows.items()],
-                ["", *(f"{way}\n{dtype}" for way, dtype in matrix.columns)],
+                ["", *_headings(matrix.columns)],
                 disable_numparse=True,
             )
             for matrix in self.matrices()
@@ -118,6 +118,12 @@ class ConformReport:
         lines += [f"This known-failures glob covers no failure: {glob}" for glob in self.unused_globs]
         ending = "\n".join([*lines, self.summary, "PASS" if self.passed else "FAIL"])
         return "\n\n".join([self.subject, *tables, legend, ending])
+
+
+def _headings(columns: list[tuple[str, str]]) -> list[str]:
+    """A direction is named only over its first dtype, which keeps the table narrow."""
+    first = dict(reversed(columns))
+    return [f"{way if first[way] == dtype else ''}\n{dtype}" for way, dtype in columns]
 
 
 def _matrix(rows: _Rows) -> Matrix:

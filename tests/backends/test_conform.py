@@ -43,11 +43,13 @@ def ids(report, outcome):
 def test_quick_has_every_op_direction_dtype_and_spelling_and_full_has_quick():
     quick, full = ([case.id for case in all_cases(level)] for level in ("quick", "full"))
     assert set(quick) < set(full)
-    found = {id.partition("-")[0] for id in quick}
+    found, in_full = ({id.partition("-")[0] for id in ids} for ids in (quick, full))
     for op in BUILT_IN:
-        for direction in make_request(op.name, **op.samples[0]).directions:
-            for dtype in ("f32", "f16", "bf16", "f64"):
-                assert {f"{op.name}/{direction}_{dtype}/{spelling.name}" for spelling in op.spellings} <= found
+        directions = make_request(op.name, **op.samples[0]).directions
+        for dtype in ("f32", "f16", "bf16", "f64"):
+            names = [[f"{op.name}/{way}_{dtype}/{spelling.name}" for way in directions] for spelling in op.spellings]
+            assert set(names[0]) <= found
+            assert all(each[-1] in found and set(each) <= in_full for each in names)
     assert {
         f"{model}/{step}_f32/small" for model in ("vit", "convnext") for step in ("forward", "grad", "train")
     } <= found
@@ -66,6 +68,7 @@ def test_a_fault_at_a_tile_edge_is_found_there_alone_with_a_reproducer(tmp_path)
     assert ids(report, "pass") == ["plain-3x5", "plain-32x1", "plain-33x31", "plain-129x32"]
     assert max(calls.values()) <= 3
     assert "3W/7" in str(report)
+    assert report.tests[0].command == "emit.conform(counted, level='quick', select='relu/forward_f32/plain-3x5')"
     folders = sorted(path.parent for path in tmp_path.rglob("case.json"))
     assert folders == sorted(tmp_path / test.id for test in report.tests if not test.passed)
     (run,) = json.loads((folders[0] / "case.json").read_text())["runs"]

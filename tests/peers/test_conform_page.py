@@ -28,7 +28,7 @@ def test_a_cell_opens_to_its_failure(tmp_path):
 
         page.get_by_title("sigmoid/forward_f16").click()
         expect(panel.locator(".inputs")).to_contain_text("x: 3x5 f16")
-        expect(panel.locator(".command")).to_contain_text("--select sigmoid/forward_f16/plain-3x5")
+        expect(panel.locator(".command")).to_contain_text("select='sigmoid/forward_f16/plain-3x5'")
         assert panel.locator(".over").bounding_box()["width"] > panel.locator(".gauge").bounding_box()["width"] / 2
         panel.get_by_text("Close").click()
         expect(panel).to_have_count(0)
