@@ -11,6 +11,7 @@ from emit.backends.iree import Iree, _config
 from emit.backends.pjrt import Pjrt
 from emit.mlir import bindings
 from emit.mlir.program import read_program
+from emit.verify import expectations
 
 _UNOPTIMISED = "jax_disable_most_optimizations"
 _compiled = {}
@@ -30,12 +31,15 @@ def _compile_each_text_once(monkeypatch):
 
 
 @pytest.fixture
-def without_llvm_optimisation(request):
-    """For further sizes and types of a formula that other tests run fully optimised, as --thorough runs these.
+def variant(request, monkeypatch):
+    """For a further size, type or back end of a formula that another test runs in full, as --thorough runs these.
 
-    XLA still simplifies and fuses, and compiling takes half as long.
+    `check` runs the sets of inputs that it would on a large tensor. XLA simplifies and fuses as ever, but LLVM does
+    not optimise, which halves the time to compile.
     """
-    jax.config.update(_UNOPTIMISED, not request.config.getoption("--thorough"))
+    if not request.config.getoption("--thorough"):
+        monkeypatch.setattr(expectations, "_BUDGET", 0)
+        jax.config.update(_UNOPTIMISED, True)
     yield
     jax.config.update(_UNOPTIMISED, False)
 

@@ -6,7 +6,7 @@ from support import ACTIVATIONS, CASES, ONE_PER_SPELLING, each, thorough
 
 import emit
 
-unoptimised = pytest.mark.usefixtures("without_llvm_optimisation")
+variant = pytest.mark.usefixtures("variant")
 
 
 def assert_passes(**case):
@@ -20,24 +20,27 @@ def assert_all_pass(cases, backend):
 
 
 @each(CASES)
-def test_f32_in_every_direction(case):
+def test_f32_in_every_direction(case, request):
+    if case not in ONE_PER_SPELLING:
+        request.getfixturevalue("variant")
     assert_passes(**case)
 
 
-@unoptimised
+@variant
 @each(ONE_PER_SPELLING)
 @pytest.mark.parametrize("dtype", [thorough("f16"), "bf16", "f64"])
 def test_other_types(case, dtype):
     assert_passes(**case, dtype=dtype, direction="both")
 
 
-@unoptimised
+@variant
 @each([case for case in ONE_PER_SPELLING if emit.generate(**case, residuals=True).outputs[1:]])
 @pytest.mark.parametrize("direction", ["forward", "backward"])
 def test_residuals(case, direction):
-    assert_passes(**case, residuals=True, direction=direction)
+    assert_passes(**case, residuals=True, direction=direction, backend="numpy")
 
 
+@variant
 def test_on_iree(batched_iree):
     cases = [case | {"direction": "both"} for case in ONE_PER_SPELLING]
     backend = batched_iree(cases)
@@ -45,6 +48,7 @@ def test_on_iree(batched_iree):
     assert not backend.unused
 
 
+@variant
 @each(ONE_PER_SPELLING)
 @pytest.mark.parametrize("dtype", ["f32", thorough("bf16")])
 def test_on_the_interpreter(case, dtype):
@@ -70,6 +74,7 @@ def test_a_less_accurate_back_end_fails_and_is_named(tmp_path):
     assert "interpreter on cpu is less accurate" in str(report)
 
 
+@variant
 def test_long_16_bit_sums_are_widened():
     """PJRT widens them unasked; the interpreter does only what the text says."""
     assert_passes(op="batch_norm", shape="4096x1", dtype="f16", direction="both", backend="interpreter")
@@ -94,7 +99,7 @@ DYNAMIC = [
 ]
 
 
-@unoptimised
+@variant
 @each(DYNAMIC)
 def test_dynamic_sizes_on_pjrt(case):
     report = emit.check(**case, direction="both")
@@ -102,6 +107,7 @@ def test_dynamic_sizes_on_pjrt(case):
     assert report.notes[0].count(",") >= 1, "several sizes"
 
 
+@variant
 def test_dynamic_sizes_on_iree(batched_iree):
     cases = [case | {"direction": "both"} for case in DYNAMIC]
     # IREE lacks the dynamic_reshape of `flat`, so it compiles that case at each size instead.

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ACTIVATIONS, DTYPES, NORMS, assert_close, random_inputs, run_op
+from support import ACTIVATIONS, DTYPES, NORMS, assert_close, random_inputs
 
 import emit
 from emit.ir.layout import Layout
@@ -10,7 +10,7 @@ from emit.ir.statements import Builder
 from emit.ir.types import TensorType
 from emit.ir.value import Value
 
-pytestmark = pytest.mark.usefixtures("without_llvm_optimisation")
+pytestmark = pytest.mark.usefixtures("variant")
 
 SIZES = st.sampled_from([2, 3, 5, 7, 1, 4, 13, 0])
 
@@ -100,6 +100,12 @@ def test_convolutions_match_their_references(case, common):
 
 def inputs_of(op, shape, **options):
     return random_inputs(emit.generate(op, shape, dtype="f64", direction="both", **options))
+
+
+def run_op(op, inputs, direction="both", **options):
+    """These identities are about the text alone, so it is evaluated and not compiled."""
+    module = emit.generate(op, inputs["x"].shape, dtype="f64", direction=direction, **options)
+    return emit.run(module, inputs, backend="numpy")
 
 
 def assert_same(first, second):
