@@ -47,7 +47,10 @@ def _affine(inputs: Arrays, xhat: Array, axes: Axes, exponent: Array | int = 0) 
     if "dy" not in inputs:
         return results, None
     dy, lacking = inputs["dy"], all_but(xhat, *(axes if gamma.ndim else ()))
-    results.update(dgamma=summed(np.ldexp(dy * xhat, exponent), lacking), dbeta=summed(dy, lacking))
+    terms = np.ldexp(dy * xhat, exponent)
+    # Terms that overflow even float64 have an infinite scale, which promises nothing.
+    size = float(np.fmax.reduce(np.abs(terms).sum(lacking), axis=None, initial=0))
+    results.update(dgamma=Scaled(np.asarray(terms.sum(lacking)), size), dbeta=summed(dy, lacking))
     return results, gamma * dy
 
 

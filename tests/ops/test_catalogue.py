@@ -20,10 +20,15 @@ def assert_all_pass(cases, backend):
 
 
 @each(CASES)
-def test_f32_in_every_direction(case, request):
-    if case not in ONE_PER_SPELLING:
-        request.getfixturevalue("variant")
-    assert_passes(**case)
+def test_f32_on_every_set_of_inputs(case):
+    assert_passes(**case, direction="both")
+
+
+@variant
+@each(CASES)
+@pytest.mark.parametrize("direction", ["forward", "backward"])
+def test_f32_in_one_direction(case, direction):
+    assert_passes(**case, direction=direction)
 
 
 @variant

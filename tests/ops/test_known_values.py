@@ -73,7 +73,7 @@ def test_norms(op, dtype, eps, x, y):
 @each([case for case in CASES if case["op"] in set(NORMS) - {"rms_norm", "batch_norm_inference"}])
 def test_a_mean_halfway_between_two_floats_is_rounded_one_way(case):
     """A fused multiply-add breaks such a tie the other way. Near 1e6 floats are 1/16 apart, so ties are common."""
-    module = emit.generate(**case)
+    module = emit.generate(**case, direction="both")
     run, inputs = emit.Executable(module), random_inputs(module)
     for x in np.float32(1e6 + np.random.default_rng(0).standard_normal((40, *inputs["x"].shape))):
         assert_close(run(inputs | {"x": x})["y"], run(inputs | {"x": x - 1e6})["y"], 1e-5)
