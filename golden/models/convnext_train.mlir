@@ -199,35 +199,42 @@ module {
     %d.classifier.w_1d = stablehlo.reshape %d.classifier.w : (tensor<3x7xf32>) -> tensor<21xf32>
     %gradient = stablehlo.concatenate %d.embed.patch.w_1d, %d.embed.patch.b, %d.embed.ln.w, %d.embed.ln.b, %d.s0.b0.dwconv.w_1d, %d.s0.b0.dwconv.b, %d.s0.b0.ln.w, %d.s0.b0.ln.b, %d.s0.b0.pwconv1.w_1d, %d.s0.b0.pwconv1.b, %d.s0.b0.pwconv2.w_1d, %d.s0.b0.pwconv2.b, %d.s0.b0.scale.w, %d.s0.b1.dwconv.w_1d, %d.s0.b1.dwconv.b, %d.s0.b1.ln.w, %d.s0.b1.ln.b, %d.s0.b1.pwconv1.w_1d, %d.s0.b1.pwconv1.b, %d.s0.b1.pwconv2.w_1d, %d.s0.b1.pwconv2.b, %d.s0.b1.scale.w, %d.s1.down.0.w, %d.s1.down.0.b, %d.s1.down.1.w_1d, %d.s1.down.1.b, %d.s1.b0.dwconv.w_1d, %d.s1.b0.dwconv.b, %d.s1.b0.ln.w, %d.s1.b0.ln.b, %d.s1.b0.pwconv1.w_1d, %d.s1.b0.pwconv1.b, %d.s1.b0.pwconv2.w_1d, %d.s1.b0.pwconv2.b, %d.s1.b0.scale.w, %d.ln.w, %d.ln.b, %d.classifier.w_1d, %d.classifier.b, dim = 0 : (tensor<60xf32>, tensor<5xf32>, tensor<5xf32>, tensor<5xf32>, tensor<245xf32>, tensor<5xf32>, tensor<5xf32>, tensor<5xf32>, tensor<100xf32>, tensor<20xf32>, tensor<100xf32>, tensor<5xf32>, tensor<5xf32>, tensor<245xf32>, tensor<5xf32>, tensor<5xf32>, tensor<5xf32>, tensor<100xf32>, tensor<20xf32>, tensor<100xf32>, tensor<5xf32>, tensor<5xf32>, tensor<5xf32>, tensor<5xf32>, tensor<140xf32>, tensor<7xf32>, tensor<343xf32>, tensor<7xf32>, tensor<7xf32>, tensor<7xf32>, tensor<196xf32>, tensor<28xf32>, tensor<196xf32>, tensor<7xf32>, tensor<7xf32>, tensor<7xf32>, tensor<7xf32>, tensor<21xf32>, tensor<3xf32>) -> tensor<2048xf32>
     // AdamW: running means of the gradient and of its square.
-    %new_step = stablehlo.add %step, %one : tensor<f32>
+    %next_step = stablehlo.add %step, %one : tensor<f32>
     %beta1_m = stablehlo.multiply %beta1, %m : tensor<2048xf32>
     %c0_1_gradient = stablehlo.multiply %c0_1, %gradient : tensor<2048xf32>
-    %new_m = stablehlo.add %beta1_m, %c0_1_gradient : tensor<2048xf32>
+    %next_m = stablehlo.add %beta1_m, %c0_1_gradient : tensor<2048xf32>
     %beta2_v = stablehlo.multiply %beta2, %v : tensor<2048xf32>
     %gradient_sq = stablehlo.multiply %gradient, %gradient : tensor<2048xf32>
     %c0_001_gradient_sq = stablehlo.multiply %c0_001, %gradient_sq : tensor<2048xf32>
-    %new_v = stablehlo.add %beta2_v, %c0_001_gradient_sq : tensor<2048xf32>
+    %next_v = stablehlo.add %beta2_v, %c0_001_gradient_sq : tensor<2048xf32>
     // Both began at zero, so divide by 1 - beta^step, spelled so that it does not cancel.
     %log1p_neg_c0_1 = stablehlo.log_plus_one %neg_c0_1 : tensor<f32>
-    %m_weight_product = stablehlo.multiply %new_step, %log1p_neg_c0_1 : tensor<f32>
+    %m_weight_product = stablehlo.multiply %next_step, %log1p_neg_c0_1 : tensor<f32>
     %expm1_m_weight_product = stablehlo.exponential_minus_one %m_weight_product : tensor<f32>
     %m_weight = stablehlo.negate %expm1_m_weight_product : tensor<f32>
     %log1p_neg_c0_001 = stablehlo.log_plus_one %neg_c0_001 : tensor<f32>
-    %v_weight_product = stablehlo.multiply %new_step, %log1p_neg_c0_001 : tensor<f32>
+    %v_weight_product = stablehlo.multiply %next_step, %log1p_neg_c0_001 : tensor<f32>
     %expm1_v_weight_product = stablehlo.exponential_minus_one %v_weight_product : tensor<f32>
     %v_weight = stablehlo.negate %expm1_v_weight_product : tensor<f32>
     %m_weight_b = stablehlo.broadcast_in_dim %m_weight, dims = [] : (tensor<f32>) -> tensor<2048xf32>
-    %m_hat = stablehlo.divide %new_m, %m_weight_b : tensor<2048xf32>
+    %m_hat = stablehlo.divide %next_m, %m_weight_b : tensor<2048xf32>
     %v_weight_b = stablehlo.broadcast_in_dim %v_weight, dims = [] : (tensor<f32>) -> tensor<2048xf32>
-    %v_hat = stablehlo.divide %new_v, %v_weight_b : tensor<2048xf32>
+    %v_hat = stablehlo.divide %next_v, %v_weight_b : tensor<2048xf32>
     %sqrt_v_hat = stablehlo.sqrt %v_hat : tensor<2048xf32>
     %sqrt_v_hat_plus_eps = stablehlo.add %sqrt_v_hat, %eps : tensor<2048xf32>
     %direction_ratio = stablehlo.divide %m_hat, %sqrt_v_hat_plus_eps : tensor<2048xf32>
     %weight_decay_weights = stablehlo.multiply %weight_decay, %weights : tensor<2048xf32>
     %direction = stablehlo.add %direction_ratio, %weight_decay_weights : tensor<2048xf32>
     %learning_rate_b = stablehlo.broadcast_in_dim %learning_rate, dims = [] : (tensor<f32>) -> tensor<2048xf32>
-    %new_weights_product = stablehlo.multiply %learning_rate_b, %direction : tensor<2048xf32>
-    %new_weights = stablehlo.subtract %weights, %new_weights_product : tensor<2048xf32>
+    %next_weights_product = stablehlo.multiply %learning_rate_b, %direction : tensor<2048xf32>
+    %next_weights = stablehlo.subtract %weights, %next_weights_product : tensor<2048xf32>
+    // A NaN loss, as from a bad label, changes nothing.
+    %sound = stablehlo.compare EQ, %loss, %loss : (tensor<f32>, tensor<f32>) -> tensor<i1>
+    %sound_b = stablehlo.broadcast_in_dim %sound, dims = [] : (tensor<i1>) -> tensor<2048xi1>
+    %new_weights = stablehlo.select %sound_b, %next_weights, %weights : tensor<2048xi1>, tensor<2048xf32>
+    %new_m = stablehlo.select %sound_b, %next_m, %m : tensor<2048xi1>, tensor<2048xf32>
+    %new_v = stablehlo.select %sound_b, %next_v, %v : tensor<2048xi1>, tensor<2048xf32>
+    %new_step = stablehlo.select %sound, %next_step, %step : tensor<i1>, tensor<f32>
     %part = stablehlo.slice %new_weights [0:60] : (tensor<2048xf32>) -> tensor<60xf32>
     %new.embed.patch.w = stablehlo.reshape %part : (tensor<60xf32>) -> tensor<5x3x2x2xf32>
     %new.embed.patch.b = stablehlo.slice %new_weights [60:65] : (tensor<2048xf32>) -> tensor<5xf32>
