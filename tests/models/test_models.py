@@ -1,3 +1,4 @@
+import ast
 import json
 import os
 import re
@@ -132,6 +133,63 @@ def test_donation_never_changes_the_callers_arrays():
 def test_what_is_unsupported_is_refused_by_name(change, flags, word, cli, tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(VIT | change))
     assert_refused(cli(f"model config.json {flags}"), word)
+
+
+def test_a_key_that_transformers_ignores_gets_a_note(cli, tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps(VIT | {"position_embedding_type": "rotary", "pooler_act": "a"}))
+    outcome = cli("model config.json")
+    assert (outcome.status, outcome.out) == (0, emit.model(VIT).text)
+    assert outcome.err == "stablehlo-emit: note: vit does not use these keys of the config: 'position_embedding_type'\n"
+
+
+@pytest.mark.parametrize("name", ["gelu_fast", "gelu_python_tanh"])
+def test_other_names_of_the_tanh_gelu(name):
+    assert emit.model(VIT | {"hidden_act": name}).text == emit.model(VIT | {"hidden_act": "gelu_new"}).text
+
+
+def test_architectures_use_only_public_names():
+    for path in (ROOT / "emit" / "models" / "architectures").glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            assert not getattr(node, "attr", "").startswith("_") or node.attr == "__post_init__", path.name
+            if isinstance(node, ast.ImportFrom) and node.module == "emit":
+                assert {alias.name for alias in node.names} <= set(emit.__all__)
+            elif isinstance(node, ast.ImportFrom) and node.module.startswith("emit"):
+                assert node.module.startswith("emit.models.architectures."), path.name
+
+
+def on_numpy(config, labels, **options):
+    inputs = emit.initial_weights(config, **options) | {"labels": np.int32(labels), "learning_rate": np.float32(1)}
+    module = emit.model(config, batch=len(labels), **options)
+    (image,) = [spec for spec in module.inputs if spec.name == "pixel_values"]
+    inputs["pixel_values"] = np.random.default_rng(0).standard_normal(image.shape, np.float32)
+    return inputs, emit.run(module, inputs, backend="numpy")
+
+
+@pytest.mark.parametrize("optimizer", ["adamw", "sgd"])
+@pytest.mark.parametrize("label", [3, -100])
+def test_a_step_with_a_bad_label_changes_nothing(optimizer, label):
+    before, after = on_numpy(VIT, [0, label], step="train", optimizer=optimizer)
+    assert np.isnan(after.pop("loss"))
+    assert all((array == before[name]).all() for name, array in after.items())
+
+
+def test_adamw_without_running_means_steps_by_the_sign():
+    options = {"step": "train", "beta1": 0, "beta2": 0, "weight_decay": 0, "adam_eps": 1e-30}
+    before, after = on_numpy(VIT, [0], **options)
+    assert after["classifier.bias"].tolist() == [1, -1, -1] and not before["classifier.bias"].any()
+
+
+def test_f16_gradients_behind_a_layer_scale_do_not_underflow():
+    config = CONVNEXT | {"num_stages": 1, "hidden_sizes": [8], "depths": [1]}
+    half, single = (on_numpy(config, [0, 1, 2, 0] * 2, step="grad", dtype=dtype)[1] for dtype in ("f16", "f32"))
+    assert np.abs(single["grad.convnext.encoder.stages.0.layers.0.pwconv1.weight"]).max() < 1e-8
+    for name, want in single.items():
+        assert_close(half[name], want, 2**-5)  # The scale itself, 1e-6, is 1.3% off in f16.
+
+
+def test_dinov2_resamples_in_f32():
+    resampling = re.findall(r"call @dense_6x\S+_to2_no_bias.*", emit.model(DINOV2, image_size=8, dtype="bf16").text)
+    assert len(resampling) == 2 and not any("bf16" in call for call in resampling)
 
 
 def test_whole_numbers_may_have_a_point():
