@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from emit.backends.executable import Buffer, Executable, run
     from emit.backends.protocol import Backend, BackendError
     from emit.backends.registry import register_backend
+    from emit.conformance.conform import conform
+    from emit.conformance.report import ConformReport
     from emit.export.case import write_case, write_suite
     from emit.export.embedding import jax_function
     from emit.export.golden import GoldenReport, check_golden, update_golden
@@ -47,6 +49,7 @@ __all__ = [
     "BackendError",
     "Buffer",
     "CheckReport",
+    "ConformReport",
     "DiffReport",
     "Domain",
     "EmitError",
@@ -72,6 +75,7 @@ __all__ = [
     "check_golden",
     "check_model",
     "combine",
+    "conform",
     "diff",
     "generate",
     "initial_weights",
@@ -91,7 +95,7 @@ __all__ = [
     "update_golden",
     "write_case",
     "write_suite",
-]  # fmt: skip
+]
 
 # Loaded on first use, so that generating text never pays for NumPy, JAX or SymPy.
 _LAZY = {
@@ -102,6 +106,8 @@ _LAZY = {
     "mlir.program": ("to_ir", "to_portable"),
     "graph.graph": ("Graph",),
     "export.manifest": ("build",),
+    "conformance.conform": ("conform",),
+    "conformance.report": ("ConformReport",),
     "models.render": ("model",),
     "models.architecture": ("Architecture", "register_architecture"),
     "models.checkpoint": ("pretrained_weights",),

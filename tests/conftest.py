@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from emit.cli import main
+from emit.models import architecture
 from emit.ops import registry
 
 # Before JAX starts, for the data-parallel tests. Child processes that must not have it remove it.
@@ -57,5 +58,6 @@ def cli(capsys, tmp_path, monkeypatch):
 def _forget_plugins(monkeypatch):
     for name in ("_ops", "_plugin_file_of"):
         monkeypatch.setattr(registry, name, getattr(registry, name).copy())
+    monkeypatch.setattr(architecture, "_plugins", {})
     # Not a copy: a fixture of wider scope may have scanned the entry points already.
-    monkeypatch.setattr(registry, "_loaded", set())
+    monkeypatch.setattr(registry, "_loaded", {})

@@ -13,7 +13,9 @@ import pytest
 import write_op_reference
 from support import ROOT
 
+import emit
 from emit.cli import main
+from emit.formula.run import VOCABULARY
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -49,6 +51,12 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_vocabulary_and_the_public_names_are_documented():
+    text = {page.name: page.read_text(encoding="utf-8") for page in PAGES}
+    assert VOCABULARY.keys() <= set(re.findall(r"[` ](\w+)[`(]", text["templates.md"]))
+    assert set(emit.__all__) <= set(re.findall(r"(?:`|emit\.)(\w+)", "".join(text.values())))
 
 
 def test_the_op_reference_is_current():

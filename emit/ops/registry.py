@@ -18,7 +18,7 @@ BUILT_IN = (*norms.OPS, *activations.OPS, *convolution.OPS, *layers.OPS)
 
 _ops = {name: op for op in BUILT_IN for name in (op.name, *op.aliases)}
 _plugin_file_of: dict[str, str] = {}
-_loaded: set[object] = set()
+_loaded: dict[object, None] = {}  # In the order of loading.
 _lock = threading.RLock()
 
 
@@ -62,7 +62,11 @@ def load_plugin(path: PathLike) -> None:
             line = lines[-1] if lines else getattr(error, "lineno", 1)
             raise EmitError(f"{path}:{line}: {type(error).__name__}: {error}") from error
         _plugin_file_of.update(dict.fromkeys(_ops.keys() - before, file.name))
-        _loaded.add(file)
+        _loaded[file] = None
+
+
+def loaded_plugins() -> list[Path]:
+    return [each for each in _loaded if isinstance(each, Path)]
 
 
 def plugin_file(op: Op) -> str | None:
@@ -100,4 +104,4 @@ def _load_installed() -> None:
             raise EmitError(f"the installed plug-in {entry.value} failed to load: {error}") from error
         if isinstance(loaded, Op):
             register(loaded)
-    _loaded.add(ENTRY_POINT_GROUP)
+    _loaded[ENTRY_POINT_GROUP] = None

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from emit.errors import EmitError
 from emit.reference import activations, layers, norms
 from emit.reference.arrays import Array, Arrays, Options, Results, Scaled, largest, scaled
 
@@ -189,10 +190,15 @@ def _resampling(old: int, new: int) -> Array:
     return np.asarray(kernel @ np.eye(old)[taps.clip(0, old - 1)])
 
 
+_NETWORKS = {"convnext": _convnext, "vit": _transformer, "dinov2": _transformer}
+
+
 def run(config: Options, weights: Arrays, image: Array, labels: Array | None = None) -> dict[str, Scaled]:
     """The output; with labels, also the loss and grad.NAME for each weight."""
+    if config["model_type"] not in _NETWORKS:
+        raise EmitError(f"{config['model_type']} has no NumPy reference; give its Architecture one, or use diff")
     recorder = Recorder(weights)
-    output = (_convnext if config["model_type"] == "convnext" else _transformer)(recorder, config, Variable(image))
+    output = _NETWORKS[config["model_type"]](recorder, config, Variable(image))
     results = {"logits" if config["num_labels"] else "last_hidden_state": scaled(output.value)}
     if labels is not None:
         loss = recorder.layer(layers.softmax_cross_entropy, {}, x=output, labels=Variable(labels))
