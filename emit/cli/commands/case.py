@@ -1,5 +1,6 @@
 """`case`: tests that run without this package."""
 
+import sys
 from argparse import Namespace
 
 import emit
@@ -36,7 +37,7 @@ def run(args: Namespace) -> int:
         raise EmitError("this case is several files; give -o FOLDER")
     options = {"folder": args.output, "format": args.format, "seed": args.seed, **args.settings}
     if args.all:
-        index = emit.write_suite(progress=not args.json, **options)
+        index = emit.write_suite(progress=sys.stderr.isatty(), **options)
     else:
         index = emit.write_case(args.subject, options.pop("shape", None), **options)
     show({"index": str(index)}, args.json, f"wrote {index}")
