@@ -62,6 +62,9 @@ def test_a_line_means_what_it_says(line, want, dtype, define):
         ("both(%x, %x)", "Boolean"),
         ("convert(%x, 'banana')", "one of"),
         ("slice(%x, [0], [2], [2])", "cannot take"),
+        ("reverse(%x, [0.0])", "do not fit"),
+        ("pad(%x, [0], [2**60], [0])", "over the limit"),
+        ("pad(%x, [0], [-9], [0])", "not a size"),
         ("sum(2, 0)", ""),
     ],
 )

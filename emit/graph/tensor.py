@@ -224,7 +224,6 @@ def apply(tape: Tape, op: str, *operands: Operand, name: str = "", **attributes:
     primitive = PRIMITIVES[op]
     with blaming(op, *operands):
         result = primitive.forward(*operands, **attributes)
-        parsers.check_elements(result.shape, "the result")
     return Tensor(tape, *tape.record(op, operands, [result], name or tape.scoped(primitive.noun), **attributes))
 
 

@@ -1,6 +1,7 @@
 """Primitives that move elements without changing them."""
 
 from collections.abc import Sequence
+from numbers import Integral
 
 from emit.ir import sizes
 from emit.ir.statements import Node
@@ -20,9 +21,9 @@ from emit.ir.value import Operand, Value
 
 def normal_axes(axes: int | Sequence[int], rank: int) -> Axes:
     listed = (axes,) if isinstance(axes, int) else tuple(axes)
-    if any(not -rank <= axis < rank for axis in listed):
+    if any(not isinstance(axis, Integral) or not -rank <= axis < rank for axis in listed):
         raise FormulaError(f"axes {list(listed)} do not fit a tensor of rank {rank}")
-    return tuple(axis % rank for axis in listed)
+    return tuple(int(axis) % rank for axis in listed)
 
 
 def along(value: Operand, like: Value, axes: int | Sequence[int]) -> Operand:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from emit.ir.literals import Number
-from emit.ir.types import TensorType
+from emit.ir.types import TensorType, check_type
 
 
 @dataclass(eq=False, slots=True)
@@ -104,6 +104,8 @@ class Builder:
         key = (form, operands, types, *attributes.values())
         statement = self._recorded.get(key)
         if statement is None:
+            for type in types:
+                check_type(type)
             statement = self._recorded[key] = Statement(form, operands, attributes, ())
             statement.results = tuple([Node(type, None, hint, statement) for type in types])
             self.statements.append(statement)

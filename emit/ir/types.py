@@ -11,6 +11,8 @@ Size = int | str
 Shape = tuple[Size, ...]
 Axes = tuple[int, ...]
 
+MAX_ELEMENTS = 2**56
+
 
 class ElementType(NamedTuple):
     kind: Literal["float", "signed", "unsigned", "boolean"]
@@ -104,3 +106,16 @@ def other_axes(rank: int, axes: Iterable[int]) -> Axes:
 
 def sizes_at(shape: Shape, axes: Iterable[int]) -> Shape:
     return tuple(shape[axis] for axis in axes)
+
+
+def check_type(type: TensorType) -> None:
+    """Refuse a type that MLIR could not parse, or whose size in bytes would not fit an i64."""
+    elements = 1
+    for size in type.shape:
+        if isinstance(size, str):
+            continue
+        if not hasattr(size, "__index__") or size < 0:
+            raise FormulaError(f"{size} is not a size")
+        elements *= size or 1
+    if elements > MAX_ELEMENTS:
+        raise FormulaError(f"a tensor of shape {format_shape(type.shape)} is over the limit of 2^56 elements")

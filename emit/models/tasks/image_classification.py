@@ -72,7 +72,7 @@ def _labels(raw: Mapping[str, Any], count: int | None, prefix: str) -> int | Non
         raise EmitError(f"architectures {architectures!r} is not supported; use {supported[0]} or {supported[1]}")
     if architectures == supported[0]:
         return None
-    if not isinstance(names := raw.get("id2label") or {}, Mapping):
+    if not isinstance(names := {} if raw.get("id2label") is None else raw["id2label"], Mapping):
         raise EmitError("id2label must map class numbers to names")
     if count is None:
         return len(names) or (2 if architectures else None)
