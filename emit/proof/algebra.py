@@ -1,128 +1,109 @@
-"""Decides that an expression is zero, as a polynomial identity.
+"""A normal form in which equal expressions are, as a rule, the same polynomial.
 
-Each transcendental or irrational part becomes a symbol, in a form that makes equal parts the same symbol:
+Each part that is no polynomial becomes a symbol, in a form that makes equal parts the same symbol:
 
     exp(Σ cₘ·m)   is Π exp(m)^cₘ, with one symbol for each monomial m; and exp(k·log P) is Pᵏ
-    Pᵏ            for negative or half k, is a power of a symbol that stands for P without its common factor
+    Pᵏ            for negative or half k, is a power of a `base`, which stands for P without its common factor
     erfc(−P)      is 2 − erfc(P)
-    a condition   is a symbol c with c² = c
+    a condition   is a symbol c with c² = c: `negative`, `zero`, or `any` of several
+    a `maximum`, and a `choice` between two values that are not zero, stay symbols until cases.py resolves them
 
-Every rule is an identity wherever the expression is defined, so a zero found here is a true zero.
-SymPy's polynomial rings allow neither the negative and fractional exponents nor new symbols on the way.
+The caller takes roots and logs only of what is positive, and divides only by what is not zero. Every rule is then an
+identity, so a zero found here is a true zero. Nothing here knows of tensors: an atom is any `variable`.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from fractions import Fraction
+from functools import reduce
+from math import floor
 from typing import Any, NamedTuple
 
 from sympy import QQ, factorint
 
-from emit.proof.expression import MAX_POWER, Expr, Pool, UndecidedError, reachable
-
-# Pairs of a symbol's number and its exponent, in order. A base, a prime and pi count their exponents in halves.
-Monomial = tuple[tuple[int, Any], ...]
-Polynomial = dict[Monomial, Any]
+from emit.proof import numeric, signs
+from emit.proof.expression import MAX_POWER, Variable
+from emit.proof.limits import Clock, UndecidedError
+from emit.proof.polynomial import (
+    ONE,
+    Monomial,
+    Polynomial,
+    Rational,
+    constant,
+    fraction,
+    key,
+    minus,
+    plus,
+    scaled,
+    squares,
+    symbols_of,
+    term,
+    total,
+)
+from emit.proof.signs import ANY, NEGATIVE, NOT_NEGATIVE, NOT_ZERO, POSITIVE, ZERO, Signs
 
 MAX_PRODUCTS = 2_000_000
-
-_ONE: Polynomial = {(): QQ(1)}
+CONDITIONS = ("negative", "zero", "any")
+IN_HALVES = ("base", "prime", "pi")  # These count their exponents in halves.
 
 
 class Symbol(NamedTuple):
     kind: str
-    argument: Any
-    is_constant: bool
+    arguments: tuple[Polynomial, ...]
+    data: Any  # A Variable, or a prime.
+    signs: Signs
+    variables: frozenset[int]  # The symbols of those that it depends on.
+    is_piecewise: bool  # It is, or holds, a condition or a maximum.
 
 
 class Algebra:
-    def __init__(self, pool: Pool) -> None:
-        self._pool = pool
+    def __init__(self, clock: Clock) -> None:
+        self.clock = clock
         self.symbols: list[Symbol] = []
         self._numbers: dict[Hashable, int] = {}
-        self._expanded: dict[Expr, Polynomial] = {}
+        self.products = 0  # Of two terms, so far: a measure of the work done.
 
-    def is_zero(self, expr: Expr) -> bool:
-        return self._vanishes(self.expand(expr))
+    def variable(self, variable: Variable) -> Polynomial:
+        return self._symbol("variable", (), variable.signs, data=variable)
 
-    def expand(self, root: Expr) -> Polynomial:
-        for expr in reachable([root], self._expanded):
-            # A chain of maxima doubles in size at each link, so a condition on one is left unexpanded.
-            if expr.kind in ("negative", "zero") and expr.has_select:
-                self._expanded[expr] = self._symbol(expr.kind, expr.operands[0], is_constant=False)
-        for expr in reachable([root], self._expanded):
-            self._expanded[expr] = self._expand(expr, [self._expanded[operand] for operand in expr.operands])
-        return self._expanded[root]
+    def pi(self) -> Polynomial:
+        return self._symbol("pi", (), POSITIVE, 2)
 
-    def _expand(self, expr: Expr, operands: list[Polynomial]) -> Polynomial:
-        match expr.kind, operands:
-            case "number", []:
-                return _scaled(_ONE, QQ(expr.data.numerator, expr.data.denominator))
-            case "variable", []:
-                return self._symbol("variable", expr, is_constant=False)
-            case "pi", []:
-                return self._symbol("pi", None, 2)
-            case "add", [a, b]:
-                return _sum(a, b)
-            case "multiply", [a, b]:
-                return self._product(a, b)
-            case "power", [a]:
-                return self._power(a, int(2 * expr.data))
-            case "exp", [a]:
-                return self._exp(a)
-            case "log", [a]:
-                return self._log(a)
-            case "erfc", [a]:
-                return self._odd("erfc", a, _ONE, lambda own: _sum(_scaled(_ONE, 2), _scaled(own, -1)))
-            case "zero", [a]:
-                return self._odd("zero", a, _ONE, lambda own: own)
-            case "negative", [a]:
-                tie = self._odd("zero", a, _ONE, lambda own: own)
-                return self._odd("negative", a, {}, lambda own: _sum(_ONE, _scaled(_sum(own, tie), -1)))
-            case "select", [condition, a, b]:
-                return _sum(b, self._product(condition, _sum(a, _scaled(b, -1))))
-            case "fit", [exact, _, _]:
-                return exact
-        raise UndecidedError(f"the modules do arithmetic on {expr.kind}, which is no real number")
+    def variables(self, *polynomials: Polynomial) -> frozenset[int]:
+        numbers = {number for each in polynomials for number in symbols_of(each)}
+        return frozenset().union(*(self.symbols[number].variables for number in numbers))
 
-    def _number(self, kind: str, argument: Any, is_constant: bool = True) -> int:
-        key = (kind, frozenset(argument.items()) if isinstance(argument, dict) else argument)
-        if key not in self._numbers:
-            if isinstance(argument, dict):
-                is_constant = all(self.symbols[symbol].is_constant for m in argument for symbol, _ in m)
-            self._numbers[key] = len(self.symbols)
-            self.symbols.append(Symbol(kind, argument, is_constant))
-        return self._numbers[key]
+    def is_piecewise(self, *polynomials: Polynomial) -> bool:
+        return any(self.symbols[number].is_piecewise for each in polynomials for number in symbols_of(each))
 
-    def _symbol(self, kind: str, argument: Any, exponent: int = 1, is_constant: bool = True) -> Polynomial:
-        return {((self._number(kind, argument, is_constant), exponent),): QQ(1)}
-
-    def _odd(
-        self,
-        kind: str,
-        argument: Polynomial,
-        at_zero: Polynomial,
-        mirrored: Callable[[Polynomial], Polynomial],
+    def _symbol(
+        self, kind: str, arguments: tuple[Polynomial, ...], known: Signs, exponent: Any = 1, data: Hashable = None
     ) -> Polynomial:
-        """A function whose value at −P follows from its value at P, so that both share a symbol."""
-        if not argument:
-            return at_zero
-        if argument[min(argument)] > 0:
-            return self._symbol(kind, argument)
-        return mirrored(self._symbol(kind, _scaled(argument, -1)))
+        keys = tuple(map(key, arguments))
+        name = (kind, frozenset(keys) if kind in ("any", "maximum") else keys, known, data)
+        if (number := self._numbers.get(name)) is None:
+            number = self._numbers[name] = len(self.symbols)
+            variables = frozenset([number]) if kind == "variable" else self.variables(*arguments)
+            is_piecewise = kind in (*CONDITIONS, "maximum") or self.is_piecewise(*arguments)
+            self.symbols.append(Symbol(kind, arguments, data, known, variables, is_piecewise))
+        return term([(number, exponent)])
 
-    def _product(self, a: Polynomial, b: Polynomial) -> Polynomial:
+    def product(self, a: Polynomial, b: Polynomial) -> Polynomial:
         if len(a) * len(b) > MAX_PRODUCTS:
             raise UndecidedError(f"a polynomial passed the limit of {MAX_PRODUCTS:,} terms; use a smaller shape")
+        if a is ONE or b is ONE:
+            return b if a is ONE else a
+        self.products += len(a) * len(b)
         result: Polynomial = {}
         for left, left_coefficient in a.items():
-            self._pool.check_time()
+            self.clock.check()
             for right, right_coefficient in b.items():
                 monomial, coefficient = self._times(left, right, left_coefficient * right_coefficient)
-                result[monomial] = result[monomial] + coefficient if monomial in result else coefficient
+                found = result.get(monomial)
+                result[monomial] = coefficient if found is None else found + coefficient
         return {monomial: coefficient for monomial, coefficient in result.items() if coefficient}
 
-    def _times(self, left: Monomial, right: Monomial, coefficient: Any) -> tuple[Monomial, Any]:
+    def _times(self, left: Monomial, right: Monomial, coefficient: Rational) -> tuple[Monomial, Rational]:
         if not left or not right:
             return left or right, coefficient
         exponents = dict(left)
@@ -130,73 +111,187 @@ class Algebra:
             if number in exponents:
                 symbol, exponent = self.symbols[number], exponent + exponents.pop(number)
                 if symbol.kind == "prime":
-                    coefficient, exponent = coefficient * symbol.argument, 0
-                elif symbol.kind in ("negative", "zero"):
+                    coefficient, exponent = coefficient * symbol.data, 0
+                elif symbol.kind in CONDITIONS:
                     exponent = 1
             if exponent:
                 exponents[number] = exponent
         return tuple(sorted(exponents.items())), coefficient
 
-    def _common_factor(self, a: Polynomial, kinds: tuple[str, ...]) -> tuple[Monomial, Polynomial]:
-        """The lowest power in `a` of each symbol of these kinds, and what remains of `a` without them."""
+    def _factored(self, a: Polynomial, may_leave: Callable[[Symbol, Any], bool]) -> tuple[Monomial, Polynomial]:
+        """The lowest power in `a` of each symbol that may leave it, and what remains of `a` without them."""
+        a = self._tidied(a)
         terms = [dict(monomial) for monomial in a]
-        numbers = sorted({number for term in terms for number in term if self.symbols[number].kind in kinds})
-        factor = tuple((n, lowest) for n in numbers if (lowest := min(term.get(n, 0) for term in terms)))
-        return factor, self._product(a, {tuple((number, -exponent) for number, exponent in factor): QQ(1)})
+        lowest = ((number, min(each.get(number, 0) for each in terms)) for number in sorted(symbols_of(a)))
+        factor = tuple(
+            (number, exponent)
+            for number, exponent in lowest
+            if exponent and self.symbols[number].kind not in (*CONDITIONS, "prime")
+            if may_leave(self.symbols[number], exponent)
+        )
+        return factor, self.product(a, term((number, -exponent) for number, exponent in factor)) if factor else a
 
-    def _power(self, a: Polynomial, halves: int) -> Polynomial:
-        if halves > 0 and halves % 2 == 0:
-            return a if halves == 2 else self._product(a, self._power(a, halves - 2))
-        if not a:
-            raise UndecidedError("the modules divide by zero, or take its root")
+    def _tidied(self, a: Polynomial) -> Polynomial:
+        """With √P·√P written as P."""
+        for monomial in a:
+            for number, exponent in monomial:
+                if self.symbols[number].kind == "base" and exponent >= 2:
+                    rest = self.product({monomial: a[monomial]}, term([(number, -2)]))
+                    whole = self.product(rest, self.symbols[number].arguments[0])
+                    return self._tidied(plus(minus(a, {monomial: a[monomial]}), whole))
+        return a
+
+    def power(self, a: Polynomial, halves: int) -> Polynomial:
+        """Raises ArithmeticError for what is plainly no real number."""
+        if halves >= 0 and halves % 2 == 0:
+            return reduce(self.product, [a] * (halves // 2), ONE)
         is_root = halves % 2 == 1
-        if len(a) == 1 and all(self.symbols[n].kind == "pi" and e % 2 == 0 for n, e in min(a)):
-            factor, rest = self._common_factor(a, ("pi",))
-        else:  # Only what is surely positive may leave a root.
-            factor, rest = self._common_factor(
-                a, ("exp",) if is_root else ("exp", "variable", "base", "pi", "log", "erfc")
-            )
+        factor, rest = self._factored(a, _leaves_root if is_root else lambda symbol, exponent: True)
+        if not rest and halves > 0:
+            return {}
+        if not rest or (is_root and rest.keys() == {()} and rest[()] < 0):
+            raise ArithmeticError
         scale = abs(rest[min(rest)]) if is_root else rest[min(rest)]
-        rest = _scaled(rest, 1 / scale)
-        raised = tuple((n, e * halves / 2 if self.symbols[n].kind == "exp" else e * halves // 2) for n, e in factor)
-        result = {raised: scale ** (halves // 2)}
-        result = self._product(result, self._root(scale)) if is_root else result
-        if rest == _ONE:
+        rest, result = scaled(rest, 1 / scale), constant(scale ** (halves // 2))
+        for number, exponent in factor:
+            symbol = self.symbols[number]
+            if symbol.kind == "exp":
+                raised = term([(number, _exponent(Fraction(exponent) * halves / 2))])
+            elif is_root and symbol.signs != POSITIVE:  # √(x²) is |x|.
+                own = term([(number, 1)])
+                raised = self.power(self.maximum([own, scaled(own, -1)]), exponent * halves)
+            else:
+                raised = term([(number, exponent * halves // 2)])
+            result = self.product(result, raised)
+        result = self.product(result, self._root(scale)) if is_root else result
+        if rest == ONE:
             return result
         if len(rest) == 1 and not is_root and all(self.symbols[number].kind == "prime" for number, _ in min(rest)):
-            square = self._product(rest, rest)[()]  # 1/√p is √p/p.
-            return self._product(result, self._power(_scaled(rest, 1 / square), -halves))
-        return self._product(result, self._symbol("base", rest, halves))
+            square = self.product(rest, rest)[()]  # 1/√p is √p/p.
+            return self.product(result, self.power(scaled(rest, 1 / square), -halves))
+        return self.product(result, self._symbol("base", (rest,), self._signs_of_terms(rest) & NOT_ZERO, halves))
 
-    def _root(self, rational: Any) -> Polynomial:
-        result = _scaled(_ONE, QQ(1, rational.denominator))
-        # A factor left unsplit by the limit acts as a prime, which is sound: its root squared is itself.
-        for prime, count in factorint(int(rational.numerator * rational.denominator), limit=2**12).items():
-            result = _scaled(result, int(prime) ** (count // 2))
-            result = self._product(result, self._symbol("prime", int(prime))) if count % 2 else result
+    def _root(self, rational: Rational) -> Polynomial:
+        result = constant(QQ(1, rational.denominator))
+        for prime, count in _primes(rational.numerator * rational.denominator):
+            result = scaled(result, prime ** (count // 2))
+            result = self.product(result, self._symbol("prime", (), POSITIVE, data=prime)) if count % 2 else result
         return result
 
-    def _exp(self, a: Polynomial) -> Polynomial:
-        result = _ONE
-        for monomial, coefficient in a.items():
+    def exp(self, a: Polynomial) -> Polynomial:
+        result = ONE
+        for monomial, coefficient in self._tidied(a).items():
+            exponent = fraction(coefficient)
             is_log = len(monomial) == 1 and monomial[0][1] == 1 and self.symbols[monomial[0][0]].kind == "log"
-            if is_log and coefficient.denominator <= 2 and abs(coefficient) <= MAX_POWER:
-                factor = self._power(self.symbols[monomial[0][0]].argument, int(2 * coefficient))
-            else:
-                factor = self._symbol("exp", {monomial: QQ(1)}, coefficient)
-            result = self._product(result, factor)
+            if is_log and abs(exponent) <= MAX_POWER:
+                halves = int(2 * exponent) if exponent.denominator == 2 else 2 * floor(exponent)
+                result = self.product(result, self.power(self.symbols[monomial[0][0]].arguments[0], halves))
+                exponent -= Fraction(halves, 2)
+            if exponent:
+                result = self.product(result, self._symbol("exp", (term(monomial),), POSITIVE, _exponent(exponent)))
         return result
 
-    def _log(self, a: Polynomial) -> Polynomial:
-        factor, rest = self._common_factor(a, ("exp",))
-        result = {} if rest == _ONE else self._symbol("log", rest)
+    def log(self, a: Polynomial) -> Polynomial:
+        factor, rest = self._factored(a, lambda symbol, _: symbol.signs == POSITIVE and symbol.kind != "pi")
+        if not rest or (rest.keys() == {()} and rest[()] < 0):
+            raise ArithmeticError
+        scale = abs(rest[min(rest)])
+        rest = scaled(rest, 1 / scale)
+        parts = [] if rest == ONE else [self._symbol("log", (rest,), ANY)]
+        for whole, sign in ((scale.numerator, 1), (scale.denominator, -1)):
+            parts += [scaled(self._symbol("log", (constant(p),), POSITIVE), sign * n) for p, n in _primes(whole)]
         for number, exponent in factor:
-            result = _sum(result, _scaled(self.symbols[number].argument, exponent))
-        return result
+            symbol, times = self.symbols[number], constant(exponent)[()]
+            if symbol.kind == "exp":
+                parts.append(scaled(symbol.arguments[0], times))
+            elif symbol.kind == "base":
+                parts.append(scaled(self.log(symbol.arguments[0]), times / 2))
+            else:
+                parts.append(scaled(self._symbol("log", (term([(number, 1)]),), ANY), times))
+        return total(parts)
 
-    def _vanishes(self, a: Polynomial) -> bool:
-        """Clears the newest base from the denominators, and puts its polynomial back."""
-        bases = [number for monomial in a for number, _ in monomial if self.symbols[number].kind == "base"]
+    def erfc(self, a: Polynomial) -> Polynomial:
+        if not (a := self._tidied(a)):
+            return ONE
+        if a[min(a)] > 0:
+            return self._symbol("erfc", (a,), POSITIVE)
+        return minus(constant(2), self.erfc(scaled(a, -1)))
+
+    def boundary(self, a: Polynomial) -> tuple[Polynomial, bool]:
+        """The one polynomial that stands for every positive or negative multiple of `a`, and whether `a` is flipped."""
+        _, rest = self._factored(a, lambda symbol, _: symbol.signs == POSITIVE)
+        if not rest:
+            return rest, False
+        roots = [factor for factor in min(rest) if self.symbols[factor[0]].kind == "prime"]
+        rest = self.product(rest, term(roots)) if all(set(roots) <= set(each) for each in rest) else rest
+        leading = rest[max(rest)]
+        return scaled(rest, 1 / leading), leading < 0
+
+    def has_sign(self, a: Polynomial, wanted: Signs, known: Callable[[Polynomial], Signs] | None = None) -> Polynomial:
+        """A condition. `known` gives the signs that a boundary can have, if more is known than its form shows."""
+        a, is_flipped = self.boundary(a)
+        wanted, possible = signs.negated(wanted) if is_flipped else wanted, (known or self.signs)(a)
+        if possible & wanted in (0, possible):
+            return ONE if possible & wanted else {}
+        if not self.variables(a):
+            raise UndecidedError("the modules compare two constants that are too close to tell apart")
+        zero = self._symbol("zero", (a,), NOT_NEGATIVE) if possible & ZERO else {}
+        if possible & NOT_ZERO == NOT_ZERO:
+            negative = self._symbol("negative", (a,), NOT_NEGATIVE)
+        else:
+            negative = minus(ONE, zero) if possible & NEGATIVE else {}
+        parts = {NEGATIVE: negative, ZERO: zero, POSITIVE: minus(ONE, plus(negative, zero))}
+        return total(part for sign, part in parts.items() if sign & wanted)
+
+    def any(self, conditions: Iterable[Polynomial]) -> Polynomial:
+        distinct = self._flattened("any", filter(None, conditions))
+        if ONE in distinct or len(distinct) < 2:
+            return ONE if ONE in distinct else total(distinct)
+        return self._symbol("any", tuple(distinct), NOT_NEGATIVE)
+
+    def maximum(self, values: Iterable[Polynomial], known: Callable[[Polynomial], Signs] | None = None) -> Polynomial:
+        distinct, possible = self._flattened("maximum", values), known or self.signs
+        kept: list[Polynomial] = []
+        for each in distinct:  # Comparing neighbours alone keeps a long row cheap.
+            while (order := possible(minus(each, kept[-1])) if kept else ANY) in (POSITIVE, NOT_NEGATIVE):
+                kept.pop()
+            kept += [each] if order & POSITIVE else []
+        if len(kept) == 1:
+            return kept[0]
+        largest = reduce(signs.larger, map(self._signs_of_terms, kept))
+        is_absolute = not plus(kept[0], kept[1])
+        return self._symbol("maximum", tuple(kept), largest & NOT_NEGATIVE if is_absolute else largest)
+
+    def _flattened(self, kind: str, values: Iterable[Polynomial]) -> list[Polynomial]:
+        found: dict[Hashable, Polynomial] = {}
+        for value in values:
+            number = self.lone_symbol(value)
+            is_nested = number is not None and self.symbols[number].kind == kind
+            for each in self.symbols[number or 0].arguments if is_nested else [value]:
+                found.setdefault(key(each), each)
+        return list(found.values())
+
+    def lone_symbol(self, a: Polynomial) -> int | None:
+        """The symbol that `a` is, if it is one."""
+        monomial = next(iter(a), ())
+        is_lone = len(a) == len(monomial) == 1 and monomial[0][1] == 1 and a[monomial] == 1
+        return monomial[0][0] if is_lone else None
+
+    def select(self, condition: Polynomial, a: Polynomial, b: Polynomial, known: Signs = ANY) -> Polynomial:
+        """`known` are the signs that the result can have. One that is never zero can be divided by as it stands."""
+        if not condition or condition == ONE or a == b:
+            return a if condition else b
+        for test, otherwise in ((condition, b), (minus(ONE, condition), a)):
+            symbol = None if (number := self.lone_symbol(test)) is None else self.symbols[number]
+            if symbol and symbol.kind == "zero" and self.boundary(minus(a, b))[0] == symbol.arguments[0]:
+                return otherwise  # The two agree wherever the test holds.
+        if not known & ZERO:
+            return self._symbol("choice", (condition, a, b), known)
+        return plus(b, self.product(condition, minus(a, b)))
+
+    def vanishes(self, a: Polynomial) -> bool:
+        """Whether `a` is zero. It clears the newest base from the denominators, and puts its polynomial back."""
+        bases = [number for number in symbols_of(a) if self.symbols[number].kind == "base"]
         if not bases:
             return not a
         base = max(bases)
@@ -207,54 +302,76 @@ class Algebra:
             by_exponent[exponent][tuple(others.items())] = coefficient
         for parity in (0, 1):  # The part with the base's root, and the part without, must each vanish.
             exponents = [exponent for exponent in by_exponent if exponent % 2 == parity]
-            total: Polynomial = {}
-            for exponent in range(max(exponents, default=0), min(exponents, default=0) - 1, -2) if exponents else ():
-                total = _sum(self._product(total, self.symbols[base].argument), by_exponent.get(exponent, {}))
-            if not self._vanishes(total):
+            cleared: Polynomial = {}
+            for exponent in range(max(exponents), min(exponents) - 1, -2) if exponents else ():
+                cleared = plus(self.product(cleared, self.symbols[base].arguments[0]), by_exponent.get(exponent, {}))
+            if not self.vanishes(cleared):
                 return False
         return True
 
-    def as_polynomial(self, expr: Expr, variable: Expr) -> dict[int, Polynomial] | None:
-        """The constant coefficient of each power of `variable`, if `expr` is a polynomial in it alone."""
-        own = self._number("variable", variable, is_constant=False)
-        coefficients: dict[int, Polynomial] = defaultdict(dict)
-        for monomial, coefficient in self.expand(expr).items():
-            others = dict(monomial)
-            degree = others.pop(own, 0)
-            if degree < 0 or not all(self.symbols[number].is_constant for number in others):
-                return None
-            coefficients[degree][tuple(others.items())] = coefficient
-        return coefficients
+    def signs(self, a: Polynomial) -> Signs:
+        """Those that `a` can have, by its form."""
+        if (found := self._signs_of_terms(a)) in signs.EACH:
+            return found
+        if self.vanishes(a):
+            return ZERO
+        if not self.variables(a):
+            return numeric.sign_of(lambda mp: self.value(a, {}, mp))
+        for flip in (1, -1):
+            if (forms := self.squares(scaled(a, flip))) is not None:
+                possible = POSITIVE if forms[-1].keys() == {()} else NOT_NEGATIVE
+                return found & (possible if flip > 0 else signs.negated(possible))
+        return found
 
-    def as_expression(self, a: Polynomial) -> Expr:
-        total = self._pool.number(0)
+    def squares(self, a: Polynomial) -> list[Polynomial] | None:
+        """Linear forms in the variables, if `a` is a sum of their squares with positive weights."""
+        return squares(a) if all(self.symbols[number].kind == "variable" for number in symbols_of(a)) else None
+
+    def _signs_of_terms(self, a: Polynomial) -> Signs:
+        found = ZERO
         for monomial, coefficient in a.items():
-            term = self._pool.number(_fraction(coefficient))
+            found = signs.added(found, signs.multiplied(signs.of(coefficient), self.signs_of_monomial(monomial)))
+            if found == ANY:
+                break
+        return found
+
+    def signs_of_monomial(self, monomial: Monomial, known: Mapping[int, Signs] | None = None) -> Signs:
+        """`known` may tell more of some symbols than their form does."""
+        found = POSITIVE
+        for number, exponent in monomial:
+            symbol = self.symbols[number]
+            if symbol.signs != POSITIVE and not (symbol.kind == "base" and exponent % 2):
+                own = symbol.signs & (known.get(number, ANY) if known and symbol.kind != "base" else ANY)
+                is_square = exponent % (4 if symbol.kind == "base" else 2) == 0
+                found = signs.multiplied(found, signs.squared(own) if is_square else own)
+        return found
+
+    def value(self, a: Polynomial, known: dict[int, numeric.Real], mp: Any) -> numeric.Real:
+        """`known` has a value for each variable, and gains the other symbols'. A base's value is its root."""
+        result = mp.mpf(0)
+        for monomial, coefficient in a.items():
+            product = numeric.rational(mp, coefficient)
             for number, exponent in monomial:
-                kind, argument, _ = self.symbols[number]
-                inner = self.as_expression(argument) if isinstance(argument, dict) else argument
-                if kind == "exp":
-                    term *= (inner * _fraction(exponent)).apply("exp")
-                elif kind in ("base", "prime", "pi"):
-                    base = self._pool.make("pi") if kind == "pi" else self._pool.number(0) + inner
-                    term *= base ** Fraction(exponent, 2)
-                else:
-                    term *= (inner if kind == "variable" else inner.apply(kind)) ** exponent
-            total += term
-        return total
+                if number not in known:
+                    kind, arguments, data, *_ = self.symbols[number]
+                    values = [self.value(each, known, mp) for each in arguments]
+                    known[number] = numeric.symbol_value(mp, kind, values or [data])
+                product *= known[number] ** (exponent if isinstance(exponent, int) else numeric.rational(mp, exponent))
+            result += product
+        return result
 
 
-def _fraction(rational: Any) -> Fraction:
-    return Fraction(int(rational.numerator), int(rational.denominator))
+def _leaves_root(symbol: Symbol, exponent: Any) -> bool:
+    if symbol.kind in IN_HALVES:
+        return symbol.signs == POSITIVE and exponent % 2 == 0
+    return symbol.kind == "exp" or exponent % 2 == 0
 
 
-def _scaled(a: Polynomial, factor: Any) -> Polynomial:
-    return {monomial: coefficient * factor for monomial, coefficient in a.items()} if factor else {}
+def _exponent(exponent: Fraction) -> Fraction | int:
+    """An int is far quicker to hash."""
+    return exponent.numerator if exponent.denominator == 1 else exponent
 
 
-def _sum(a: Polynomial, b: Polynomial) -> Polynomial:
-    result, smaller = (dict(a), b) if len(a) > len(b) else (dict(b), a)
-    for monomial, coefficient in smaller.items():
-        if total := result.pop(monomial) + coefficient if monomial in result else coefficient:
-            result[monomial] = total
-    return result
+def _primes(whole: Any) -> list[tuple[int, int]]:
+    """A factor left unsplit by the limit acts as a prime, which is sound: its root squared is itself."""
+    return [(int(prime), int(count)) for prime, count in factorint(int(whole), limit=2**12).items()]

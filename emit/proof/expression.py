@@ -1,76 +1,102 @@
-"""Exact real expressions, with shared subexpressions, and their derivatives."""
+"""Exact real expressions, with shared subexpressions.
 
-import time
-from collections.abc import Callable, Hashable, Iterable, Sequence
+Every expression is a real number at every input. A root, a log or a reciprocal is taken only of what is known to
+suit it, or of a `guard`. So the algebra needs no "wherever this is defined"; values.py tracks NaN and the infinities.
+"""
+
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
+
+from emit.proof import signs
+from emit.proof.limits import Clock, UndecidedError
+from emit.proof.signs import NEGATIVE, NOT_NEGATIVE, NOT_ZERO, POSITIVE, ZERO, Signs
 
 MAX_EXPRESSIONS = 1_000_000
 MAX_POWER = 64  # A higher one is left as exp(k·log x), and not multiplied out.
 
 
-class UndecidedError(Exception):
-    """An op or a limit stopped the proof."""
+@dataclass(frozen=True, slots=True)
+class Variable:
+    """One element of an input."""
+
+    name: str
+    index: tuple[int, ...]
+    dtype: str
+    signs: Signs = signs.ANY
+    bounds: tuple[int, int] | None = None  # Of an integer: its least and greatest value.
+
+    def __str__(self) -> str:
+        return f"{self.name}{list(self.index) if self.index else ''}"
 
 
 class Expr:
     """One of:
 
-    number, variable, pi, infinity (of a sign), nan   with no operands
-    add, multiply, power (to a multiple of ½), exp, log, erfc
-    negative, zero     1 if the operand is so, and otherwise 0
-    select             on such a 0 or 1
-    fit                an exact function, the fit that stands in for it, and their argument
+    number, variable, pi     with no operands
+    literal                  a float in the text, and the constant that it is read as
+    add, multiply, maximum, power (to a multiple of ½), exp, log, erfc
+    negative, zero           conditions: 1 if the operand is so, and otherwise 0
+    any                      the condition that one of two others holds
+    select                   on a condition
+    guard                    the second operand if it has the signs in `data`, which the first tests; otherwise 1
     """
 
-    __slots__ = ("data", "has_select", "is_constant", "kind", "operands", "order", "pool")
+    __slots__ = ("data", "is_constant", "kind", "operands", "order", "pool", "signs")
 
     def __init__(self, pool: "Pool", kind: str, operands: tuple["Expr", ...], data: Any, order: int) -> None:
         self.pool, self.kind, self.operands, self.data, self.order = pool, kind, operands, data, order
         self.is_constant: bool = kind != "variable" and all(each.is_constant for each in operands)
-        self.has_select: bool = kind == "select" or any(each.has_select for each in operands)
-
-    def equals(self, number: int) -> bool:
-        return self.kind == "number" and self.data == number
+        self.signs: Signs = _signs(kind, operands, data)
 
     def __add__(self, other: "Expr | Fraction | int") -> "Expr":
         a, b = self._ordered(other)
         if a.kind == b.kind == "number":
             return self.pool.number(a.data + b.data)
-        return b if a.equals(0) else a if b.equals(0) else self.pool.make("add", (a, b))
+        return b if a is self.pool.zero else self.pool.make("add", (a, b))
 
     def __mul__(self, other: "Expr | Fraction | int") -> "Expr":
         a, b = self._ordered(other)
         if a.kind == b.kind == "number":
             return self.pool.number(a.data * b.data)
-        return b if a.equals(1) else a if b.equals(1) else self.pool.make("multiply", (a, b))
+        return a if a is self.pool.zero else b if a is self.pool.one else self.pool.make("multiply", (a, b))
 
     __radd__, __rmul__ = __add__, __mul__
 
     def __neg__(self) -> "Expr":
-        return self.pool.make("infinity", (), -self.data) if self.kind == "infinity" else self * -1
+        if self.kind == "multiply" and self.operands[0] is self.pool.minus_one:
+            return self.operands[1]
+        return self * self.pool.minus_one
 
     def __sub__(self, other: "Expr | Fraction | int") -> "Expr":
-        return self + -other
+        return self.pool.zero if other is self else self + -other
 
     def __rsub__(self, other: Fraction | int) -> "Expr":
         return -self + other
 
-    def __truediv__(self, other: "Expr") -> "Expr":
-        return self * other**-1
-
     def __pow__(self, exponent: Fraction | int) -> "Expr":
-        if Fraction(exponent).denominator > 2 or abs(Fraction(exponent)) > MAX_POWER:
-            return (self.apply("log") * exponent).apply("exp")
-        if self.kind == "number" and Fraction(exponent).denominator == 1 and (self.data or exponent >= 0):
-            return self.pool.number(self.data**exponent)
-        if exponent in (0, 1):
-            return self if exponent else self.pool.number(1)
-        return self.pool.make("power", (self,), Fraction(exponent))
+        """Where that power is no real number, this is some number."""
+        power = Fraction(exponent)
+        if power in (0, 1):
+            return self if power else self.pool.one
+        base = guard(self, POSITIVE) if power.denominator > 1 else guard(self, NOT_ZERO) if power < 0 else self
+        if power.denominator > 2 or abs(power) > MAX_POWER:
+            magnitude = (log(base if power.denominator > 1 else maximum(base, -base)) * power).apply("exp")
+            if power.denominator > 1:
+                return magnitude
+            signed = select(less(base, self.pool.zero), -magnitude, magnitude) if power % 2 else magnitude
+            return select(base.apply("zero"), self.pool.zero, signed)
+        if base.kind == "number" and power.denominator == 1:
+            return self.pool.number(base.data**power)
+        return self.pool.make("power", (base,), power)
 
     def apply(self, function: str) -> "Expr":
-        if self.kind == "number" and function in ("negative", "zero"):
-            return self.pool.number(int(self.data < 0 if function == "negative" else self.data == 0))
+        """exp, erfc, negative or zero."""
+        if function in ("negative", "zero"):
+            wanted = NEGATIVE if function == "negative" else ZERO
+            if self.signs == wanted or not self.signs & wanted:
+                return self.pool.number(self.signs == wanted)
         return self.pool.make(function, (self,))
 
     def _ordered(self, other: "Expr | Fraction | int") -> tuple["Expr", "Expr"]:
@@ -78,83 +104,130 @@ class Expr:
         return (self, operand) if self.order <= operand.order else (operand, self)
 
 
+def _signs(kind: str, operands: tuple[Expr, ...], data: Any) -> Signs:
+    match kind, operands:
+        case "add", (a, b):
+            return signs.added(a.signs, b.signs)
+        case "multiply", (a, b):
+            return signs.squared(a.signs) if a is b else signs.multiplied(a.signs, b.signs)
+        case "maximum", (a, b):
+            is_absolute = b.kind == "multiply" and b.operands == (a.pool.minus_one, a)
+            return signs.squared(a.signs) if is_absolute else signs.larger(a.signs, b.signs)
+        case "power", (a,):
+            return a.signs if data % 2 else signs.squared(a.signs)
+        case "select", (_, a, b):
+            return a.signs | b.signs
+        case "literal", (a,):
+            return a.signs
+        case "guard", _:
+            return int(data)
+        case "number", _:
+            return signs.of(data)
+        case "variable", _:
+            return int(data.signs)
+    return POSITIVE if kind in ("exp", "erfc", "pi") else signs.ANY if kind == "log" else NOT_NEGATIVE
+
+
 class Pool:
     """Makes each expression once, and keeps the proof within its time and size."""
 
-    def __init__(self, seconds: float) -> None:
-        self._seconds, self._deadline = seconds, time.monotonic() + seconds
+    def __init__(self, clock: Clock) -> None:
+        self.clock = clock
         self._made: dict[Hashable, Expr] = {}
+        self._numbers: dict[Fraction | int, Expr] = {}
+        # These come first, so they are always the first operand of a sum or a product.
+        self.zero, self.one, self.minus_one = self.number(0), self.number(1), self.number(-1)
 
     def make(self, kind: str, operands: tuple[Expr, ...] = (), data: Hashable = None) -> Expr:
         key = (kind, operands, data)
         if (found := self._made.get(key)) is None:
             if len(self._made) > MAX_EXPRESSIONS:
                 raise UndecidedError(f"the limit of {MAX_EXPRESSIONS:,} expressions was reached; use a smaller shape")
-            self.check_time()
+            self.clock.check()
             found = self._made[key] = Expr(self, kind, operands, data, len(self._made))
         return found
 
     def number(self, value: Fraction | int) -> Expr:
-        return self.make("number", (), Fraction(value))
+        if (found := self._numbers.get(value)) is None:
+            found = self._numbers[value] = self.make("number", (), Fraction(value))
+        return found
 
-    def check_time(self) -> None:
-        if time.monotonic() > self._deadline:
-            raise UndecidedError(f"the time limit of {self._seconds:g} s was reached; use a smaller shape")
+    def unknown_condition(self) -> Expr:
+        """One that the proof must cover both ways, such as whether a zero is −0."""
+        return self.make("variable", (), Variable("", (len(self._made),), "i1", NOT_NEGATIVE, (0, 1))).apply("zero")
 
 
 def less(a: Expr, b: Expr) -> Expr:
-    if a is b or "nan" in (a.kind, b.kind):
-        return a.pool.number(0)
-    if "infinity" in (a.kind, b.kind):  # Every other expression is a real number.
-        return a.pool.number(int(a.data < 0 if a.kind == "infinity" else b.data > 0))
     return (a - b).apply("negative")
 
 
 def equal(a: Expr, b: Expr) -> Expr:
-    if a is b or {a.kind, b.kind} & {"infinity", "nan"}:
-        return a.pool.number(int(a is b and a.kind != "nan"))
     return (a - b).apply("zero")
 
 
+def opposite(condition: Expr) -> Expr:
+    if _is_opposite(condition):
+        return condition.operands[0]
+    return select(condition, condition.pool.zero, condition.pool.one)
+
+
+def _is_opposite(condition: Expr) -> bool:
+    return condition.kind == "select" and condition.operands[1:] == (condition.pool.zero, condition.pool.one)
+
+
+def either(first: Expr, *others: Expr) -> Expr:
+    pool = first.pool
+    for other in others:
+        a, b = (first, other) if first.order <= other.order else (other, first)
+        if a is pool.zero or a is b:
+            first = b
+        elif a is pool.one or (_is_opposite(b) and b.operands[0] is a):
+            return pool.one
+        else:
+            first = pool.make("any", (a, b))
+    return first
+
+
+def both(*conditions: Expr) -> Expr:
+    return opposite(either(*map(opposite, conditions)))
+
+
+def alike(a: Expr, b: Expr) -> Expr:
+    """Both conditions hold, or neither."""
+    return a.pool.one if a is b else select(a, b, opposite(b))
+
+
 def select(condition: Expr, if_true: Expr, if_false: Expr) -> Expr:
+    pool = condition.pool
     if condition.kind == "number" or if_true is if_false:
-        return if_false if condition.equals(0) else if_true
-    return condition.pool.make("select", (condition, if_true, if_false))
+        return if_false if condition is pool.zero else if_true
+    if _is_opposite(condition):
+        return select(condition.operands[0], if_false, if_true)
+    if if_true is pool.one and if_false is pool.zero:
+        return condition
+    return pool.make("select", (condition, if_true, if_false))
 
 
 def maximum(a: Expr, b: Expr) -> Expr:
-    return select(less(a, b), b, a)
+    if a is b or a.kind == b.kind == "number":
+        return a if a is b or a.data > b.data else b
+    return a.pool.make("maximum", (a, b) if a.order < b.order else (b, a))
 
 
-def minimum(a: Expr, b: Expr) -> Expr:
-    return select(less(b, a), b, a)
+def guard(a: Expr, allowed: Signs) -> Expr:
+    """`allowed` is POSITIVE or NOT_ZERO."""
+    condition = less(a.pool.zero, a) if allowed == POSITIVE else opposite(a.apply("zero"))
+    if condition.kind == "number":
+        return select(condition, a, a.pool.one)
+    return a.pool.make("guard", (condition, a), a.signs & allowed | POSITIVE)
 
 
-def power(base: Expr, exponent: Expr) -> Expr:
-    return base ** Fraction(exponent.data) if exponent.kind == "number" else (exponent * base.apply("log")).apply("exp")
+def log(a: Expr) -> Expr:
+    """Of what is not positive, it is 0."""
+    return a.pool.make("log", (guard(a, POSITIVE),))
 
 
-def absolute(a: Expr) -> Expr:
-    return maximum(a, -a)
-
-
-def sign(a: Expr) -> Expr:
-    return (-a).apply("negative") - a.apply("negative")
-
-
-def ln2(pool: Pool) -> Expr:
-    return pool.number(2).apply("log")
-
-
-def logistic(a: Expr) -> Expr:
-    return (1 + (-a).apply("exp")) ** -1
-
-
-def tanh(a: Expr) -> Expr:
-    return 2 * logistic(2 * a) - 1
-
-
-def reachable(roots: Iterable[Expr], known: Any = ()) -> list[Expr]:
+def reachable(roots: Iterable[Expr], known: Container[Expr] = ()) -> list[Expr]:
     """The expressions beneath `roots`, operands first, going no further than those in `known`."""
     seen: set[Expr] = set()
     pending = list(roots)
@@ -165,86 +238,30 @@ def reachable(roots: Iterable[Expr], known: Any = ()) -> list[Expr]:
     return sorted(seen, key=lambda expr: expr.order)
 
 
-def rewritten(roots: Sequence[Expr], replace: Callable[[Expr], Expr]) -> list[Expr]:
-    """Rebuild from the leaves up, passing each rebuilt expression through `replace`."""
-    new: dict[Expr, Expr] = {}
+def substituted(root: Expr, old: Expr, new: Expr) -> Expr:
+    """For a rational function `root` of `old`: the very expression that the same ops would make of `new`."""
+    rebuild: dict[str, Callable[..., Expr]] = {
+        "add": lambda _, a, b: a + b,
+        "multiply": lambda _, a, b: a * b,
+        "power": lambda expr, a: a**expr.data,
+        "guard": lambda _, condition, a: a,  # The power guards it again, if it needs to.
+    }
+    made = {old: new}
+    for expr in reachable([root], made):
+        operands = (made[each] for each in expr.operands)
+        made[expr] = rebuild[expr.kind](expr, *operands) if expr.kind in rebuild else expr
+    return made[root]
+
+
+def structure(roots: Sequence[Expr]) -> tuple[Hashable, int]:
+    """Equal for two lists of expressions that differ only in which elements their variables stand for; and its size."""
+    places: dict[Expr, object] = {}
+    steps: list[object] = []
     for expr in reachable(roots):
-        new[expr] = replace(_rebuilt(expr, [new[operand] for operand in expr.operands]))
-    return [new[root] for root in roots]
-
-
-def _rebuilt(expr: Expr, operands: list[Expr]) -> Expr:
-    match expr.kind:
-        case "add":
-            return operands[0] + operands[1]
-        case "multiply":
-            return operands[0] * operands[1]
-        case "power":
-            return operands[0] ** Fraction(expr.data)
-        case "select":
-            return select(*operands)
-        case "negative" | "zero":
-            return operands[0].apply(expr.kind)
-    return expr.pool.make(expr.kind, tuple(operands), expr.data)
-
-
-def gradient(outputs: Sequence[Expr], weights: Sequence[Expr], variables: Sequence[Expr]) -> list[Expr]:
-    """The derivative of Σ weight·output by each variable: the Jacobian contracted with the weights."""
-    adjoints: dict[Expr, Expr] = {}
-
-    def add(expr: Expr, share: Expr) -> None:
-        adjoints[expr] = adjoints[expr] + share if expr in adjoints else share
-
-    for output, weight in zip(outputs, weights, strict=True):
-        add(output, weight)
-    for expr in reversed(reachable(outputs)):
-        if expr in adjoints and not expr.is_constant:
-            for operand, share in _chain_rule(expr, adjoints[expr]):
-                add(operand, share)
-    return [adjoints.get(variable, variable.pool.number(0)) for variable in variables]
-
-
-def _chain_rule(expr: Expr, adjoint: Expr) -> list[tuple[Expr, Expr]]:
-    zero = expr.pool.number(0)
-    match expr.kind, expr.operands:
-        case "add", (a, b):
-            return [(a, adjoint), (b, adjoint)]
-        case "multiply", (a, b):
-            return [(a, adjoint * b), (b, adjoint * a)]
-        case "power", (a,):
-            return [(a, adjoint * (expr.data * a ** (expr.data - 1)))]
-        case "exp", (a,):
-            return [(a, adjoint * expr)]
-        case "log", (a,):
-            return [(a, adjoint / a)]
-        case "erfc", (a,):
-            return [(a, adjoint * (-2 * expr.pool.make("pi") ** Fraction(-1, 2) * (-(a * a)).apply("exp")))]
-        case "select", (condition, a, b):
-            return [(a, select(condition, adjoint, zero)), (b, select(condition, zero, adjoint))]
-        case "fit", (exact, _, _):
-            return [(exact, adjoint)]
-    return []  # Variables, and conditions, which are constant between corners.
-
-
-def unproven_divisors(roots: Iterable[Expr]) -> int:
-    """How many divisors, radicands and arguments of log are not positive by their very form."""
-    positive: set[Expr] = set()
-    not_negative: set[Expr] = set()
-    doubtful = set()
-    for expr in reachable(roots):
-        kind, operands = expr.kind, set(expr.operands[1:] if expr.kind == "select" else expr.operands)
-        is_square = (kind == "multiply" and len(operands) == 1) or (kind == "power" and expr.data % 2 == 0)
-        closed = kind in ("add", "multiply", "power", "select")
-        if (
-            kind in ("exp", "erfc", "pi")
-            or (kind == "number" and expr.data > 0)
-            or (closed and operands <= positive)
-            or (kind == "add" and operands <= not_negative and operands & positive)
-        ):
-            positive.add(expr)
-        if expr in positive or is_square or expr.equals(0) or (closed and operands <= not_negative):
-            not_negative.add(expr)
-        restricts = kind == "log" or (kind == "power" and (expr.data < 0 or expr.data.denominator > 1))
-        if restricts and not expr.is_constant and not operands <= positive:
-            doubtful |= operands
-    return len(doubtful)
+        if expr.is_constant:
+            places[expr] = expr
+            continue
+        places[expr] = len(steps)
+        data = (expr.data.name, expr.data.signs, expr.data.bounds) if expr.kind == "variable" else expr.data
+        steps.append((expr.kind, data, *[places[each] for each in expr.operands]))
+    return (tuple(steps), tuple(places[root] for root in roots)), len(steps)

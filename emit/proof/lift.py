@@ -1,208 +1,308 @@
-"""Lifts a parsed module to exact real expressions: an array of them for each tensor."""
+"""Lifts a module to exact values: an array of them for each tensor.
 
+It takes only the ops, attributes, element types and region bodies that are listed here and in elementwise.py.
+"""
+
+import math
 import operator
-import re
-from collections.abc import Callable, Mapping, Sequence
-from fractions import Fraction
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import partial
-from math import prod, trunc
 from typing import Any
 
+import ml_dtypes
 import numpy as np
-from jaxlib.mlir import ir
 
-from emit.arrays.types import Array
-from emit.mlir import bindings
-from emit.proof import expression as real
-from emit.proof.expression import Expr, Pool, UndecidedError
-from emit.proof.fits import FITS
+from emit.arrays.types import Array, numpy_type
+from emit.errors import UnsupportedError
+from emit.evaluator import movement, products, windows
+from emit.evaluator.regions import combiner
+from emit.ir.types import ELEMENT_TYPES, FLOAT_TYPES, integer_range
+from emit.mlir.tree import Op, Tree
+from emit.mlir.walker import Region, Walker
+from emit.proof import composites, elementwise, indexing
+from emit.proof.expression import Expr, Pool, equal
+from emit.proof.limits import UndecidedError, UnmodelledError
 from emit.proof.literals import Literals
-from emit.proof.tensor_ops import RULES, integers, known
+from emit.proof.values import Float, Integer, Value, as_float, select_value
 
 MAX_ELEMENTS = 4096
-_MAX_CALL_DEPTH = 32
 
-Values = Mapping[Any, Array]  # By MLIR value.
+_MOVES = (
+    "broadcast", "broadcast_in_dim", "dynamic_broadcast_in_dim", "concatenate", "get_dimension_size", "iota",
+    "dynamic_iota", "pad", "dynamic_pad", "reshape", "dynamic_reshape", "reverse", "slice", "real_dynamic_slice",
+    "transpose",
+)  # fmt: skip
+# The walker knows these attributes. They loosen what an op must give.
+_REFUSED = ("algorithm", "result_accuracy")
+_COMPARE_TYPES = {"float": "FLOAT", "signed": "SIGNED", "unsigned": "UNSIGNED", "boolean": "UNSIGNED"}
+# Ops whose order cannot matter, and the value that each leaves alone.
+_IDENTITIES: dict[str, Callable[[float, float], float]] = {
+    "add": lambda low, high: 0, "multiply": lambda low, high: 1, "or": lambda low, high: 0,
+    "maximum": lambda low, high: low, "minimum": lambda low, high: high,
+    "and": lambda low, high: -1 if low else high,
+}  # fmt: skip
+_NARROWEST = (5, 7)  # The fewest bits of exponent and of mantissa that a 16-bit float has.
 
 
 class NotElementwiseError(Exception):
-    """One expression cannot stand for every element of this module's tensors."""
+    """One value cannot stand for every element of this module's tensors."""
 
 
-_ON_REALS: dict[str, Callable[..., Expr]] = {
-    "add": operator.add, "subtract": operator.sub, "multiply": operator.mul, "divide": operator.truediv,
-    "negate": operator.neg, "abs": real.absolute, "sign": real.sign, "power": real.power, "square": lambda a: a * a,
-    "maximum": real.maximum, "minimum": real.minimum, "select": real.select,
-    "clamp": lambda low, a, high: real.minimum(real.maximum(a, low), high),
-    "sqrt": lambda a: a ** Fraction(1, 2), "rsqrt": lambda a: a ** Fraction(-1, 2),
-    "exponential": lambda a: a.apply("exp"), "exponential_minus_one": lambda a: a.apply("exp") - 1,
-    "log": lambda a: a.apply("log"), "log_plus_one": lambda a: (a + 1).apply("log"),
-    "exp2": lambda a: (a * real.ln2(a.pool)).apply("exp"), "log2": lambda a: a.apply("log") / real.ln2(a.pool),
-    "logistic": real.logistic, "tanh": real.tanh, "fma": lambda a, b, c: a * b + c,
-    "erfc": lambda a: a.apply("erfc"), "erf": lambda a: 1 - a.apply("erfc"),
-    "convert": lambda a: a,  # Rounding is measured, and not modelled.
-}  # fmt: skip
-_ON_TRUTHS: dict[str, Callable[..., Expr]] = {
-    "and": operator.mul, "or": lambda a, b: a + b - a * b, "xor": lambda a, b: a + b - 2 * a * b,
-    "not": lambda a: 1 - a, "select": real.select,
-    "is_finite": lambda a: a.pool.number(int(a.kind not in ("infinity", "nan"))),
-}  # fmt: skip
-_ON_INTEGERS: dict[str, Callable[..., Expr]] = {
-    **{name: _ON_REALS[name] for name in ("add", "subtract", "multiply", "negate", "maximum", "minimum", "select")},
-    "divide": lambda a, b: a.pool.number(trunc(known(a) / known(b))),
-    "convert": lambda a: a.pool.number(trunc(known(a))),
-}
-_COMPARISONS: dict[str, Callable[[Expr, Expr], Expr]] = {
-    "LT": real.less, "GT": lambda a, b: real.less(b, a), "EQ": real.equal, "NE": lambda a, b: 1 - real.equal(a, b),
-    "LE": lambda a, b: real.less(a, b) + real.equal(a, b), "GE": lambda a, b: real.less(b, a) + real.equal(a, b),
-}  # fmt: skip
+@dataclass
+class Lifting:
+    """What the modules of one proof share. With `elementwise`, a tensor is one value that stands for any element."""
+
+    pool: Pool
+    literals: Literals
+    elementwise: bool
+    divide: Callable[[Float, Float], Float] = operator.truediv  # It may put a function in place of its fit.
+    notes: dict[str, None] = field(default_factory=dict)
 
 
-def _changes_nothing(op: Any) -> bool:
-    """A reduce_precision to the full width of its type."""
-    if op.name != "stablehlo.reduce_precision":
-        return False
-    bits = (op.attributes["exponent_bits"].value, op.attributes["mantissa_bits"].value)
-    return bits == {"f32": (8, 23), "f64": (11, 52)}.get(str(op.results[0].type.element_type))
-
-
-def check_size(shape: Sequence[int]) -> None:
-    if prod(size for size in shape if size > 0) > MAX_ELEMENTS:
+def check_size(shape: Sequence[int | None]) -> None:
+    if math.prod(1 if size is None else size for size in shape) > MAX_ELEMENTS:
         raise UndecidedError(
-            f"a tensor of shape {'x'.join(map(str, shape))} is over the limit of {MAX_ELEMENTS:,} elements for "
-            "an op that is not elementwise; use a small shape"
+            f"a tensor of shape {'x'.join(str(size or '?') for size in shape)} is over the limit of {MAX_ELEMENTS:,} "
+            "elements for an op that is not elementwise; use a small shape"
         )
 
 
-class Lifter:
-    """With `elementwise`, each tensor is one expression that stands for any of its elements."""
+def each(function: Callable[..., Any], *arrays: Any) -> Array:
+    return np.asarray(np.frompyfunc(function, len(arrays), 1)(*arrays), object)
 
-    def __init__(self, pool: Pool, literals: Literals, module: Any, elementwise: bool) -> None:
-        self._pool, self._literals, self._elementwise = pool, literals, elementwise
-        self._module, self._functions = module, bindings.functions(module)
-        self._depth = 0
-        self._sizes = np.array(pool.make("nan"))  # Stands for run-time sizes, which only broadcasts may use.
+
+def _format(dtype: str) -> tuple[int, int]:
+    info = ml_dtypes.finfo(numpy_type(dtype))
+    return info.nexp, info.nmant
+
+
+class Lifter(Walker[Array]):
+    """With `as_consumer`, a composite means what its name and attributes say, and not what its decomposition does."""
+
+    def __init__(self, tree: Tree, lifting: Lifting, as_consumer: bool = False) -> None:
+        super().__init__(tree)
+        self._lifting, self._pool, self._as_consumer = lifting, lifting.pool, as_consumer
+        self._sizes = np.array(None)  # In an elementwise module, stands for sizes, which only broadcasts may use.
+        ends = (*tree.main.arguments, *tree.main.results)
+        self._formats = {_format(value.element) for value in ends if value.element in FLOAT_TYPES}
+        self.composites: dict[str, None] = {}  # The names that a consumer would match.
+        self.requirements: dict[Expr, Op] = {}  # The results are right only where these conditions hold.
 
     def main(self, arguments: Sequence[Array]) -> list[Array]:
-        return self._block(bindings.body(bindings.entry(self._module)), arguments)
-
-    def _block(self, block: Any, arguments: Sequence[Array], outer: Values | None = None) -> list[Array]:
-        values = {**(outer or {}), **dict(zip(block.arguments, arguments, strict=True))}
-        *ops, end = (op.operation for op in block.operations)
-        for op in ops:
-            self._pool.check_time()
-            try:
-                results = self._op(op, [values[operand] for operand in op.operands], values)
-            except (ValueError, IndexError, ZeroDivisionError) as error:
-                raise UndecidedError(f"{op.name} cannot be evaluated at these sizes: {error}") from None
-            values.update(zip(op.results, (np.asarray(each, dtype=object) for each in results), strict=True))
-        return [values[operand] for operand in end.operands]
-
-    def _op(self, op: Any, operands: list[Array], outer: Values) -> Sequence[Any]:
-        name = op.name.partition(".")[2]
-        if op.name in ("func.call", "stablehlo.composite"):
-            return self._call(op.attributes["callee" if name == "call" else "decomposition"].value, operands)
-        if name in ("optimization_barrier", "sharding_constraint") or _changes_nothing(op):
-            return operands
-        if name in ("if", "case", "while"):
-            if self._elementwise:
-                raise NotElementwiseError
-            return (self._loop if name == "while" else self._branch)(op, operands, outer)
-        if not self._elementwise:
-            for result in op.results:
-                check_size(getattr(result.type, "shape", ()))
-        if name == "constant":
-            return [self._constant(op.attributes["value"])]
-        if name in RULES or name == "reduce":
-            if self._elementwise:
-                return [self._uniform(op, name, operands)]
-            return (
-                self._reduce(op, operands, outer)
-                if name == "reduce"
-                else [RULES[name](op, operands, self._pool.number(0))]
-            )
-        if any(operand is self._sizes for operand in operands):
+        for value in self.tree.main.arguments:
+            if value.element not in ELEMENT_TYPES:
+                raise UndecidedError(f"{self.tree.label} takes {value.element}, which is not modelled")
+        results = super().main(arguments)
+        if any(result is self._sizes for result in results):
             raise NotElementwiseError
-        return [np.frompyfunc(self._scalar_rule(op, name), len(operands), 1)(*operands)]
-
-    def _branch(self, op: Any, operands: list[Array], outer: Values) -> list[Array]:
-        """Every branch is lifted, so the proof holds whichever is taken."""
-        *others, results = (self._block(region.blocks[0], [], outer) for region in op.regions)
-        chooser = operands[0].item()
-        for index, taken in enumerate(others):
-            chosen = chooser if op.name == "stablehlo.if" else real.equal(chooser, self._pool.number(index))
-            pairs = zip(taken, results, strict=True)
-            results = [np.asarray(np.frompyfunc(partial(real.select, chosen), 2, 1)(*pair)) for pair in pairs]
         return results
 
-    def _loop(self, op: Any, carried: list[Array], outer: Values) -> list[Array]:
-        condition, body = (region.blocks[0] for region in op.regions)
-        while known(self._block(condition, carried, outer)[0].item()):
-            self._pool.check_time()
-            carried = self._block(body, carried, outer)
-        return carried
+    def step(self, op: Op, operands: list[Array], regions: list[Region[Array]]) -> Sequence[Array]:
+        self._pool.clock.check()
+        try:
+            for value in op.results:
+                if value.element not in ELEMENT_TYPES:
+                    raise UnmodelledError(f"gives {value.element}, which is not modelled")
+                if not self._lifting.elementwise:
+                    check_size(value.shape)
+            if refused := [name for name in _REFUSED if op.get(name)]:
+                raise UnmodelledError(f"has the attribute {refused[0]}, which is not modelled")
+            if regions and self._lifting.elementwise:
+                raise NotElementwiseError
+            results = [np.asarray(result, object) for result in super().step(op, operands, regions)]
+            for result, value in zip(results, op.results, strict=True) if not self._lifting.elementwise else ():
+                check_size(result.shape)
+                if any(size not in (None, got) for size, got in zip(value.shape, result.shape, strict=True)):
+                    raise ValueError(f"it gives the shape {result.shape}")
+        except UnsupportedError as error:
+            raise UndecidedError(str(error)) from None
+        except UnmodelledError as error:
+            raise UndecidedError(f"{self._place(op)} {error}") from None
+        except (ValueError, IndexError) as error:
+            raise UndecidedError(f"{self._place(op)} cannot be evaluated at these sizes: {error}") from None
+        return results
 
-    def _scalar_rule(self, op: Any, name: str) -> Callable[..., Expr]:
-        if name == "compare":
-            direction = re.search("EQ|NE|LT|LE|GT|GE", str(op.attributes["comparison_direction"]))
-            return _COMPARISONS[direction[0] if direction else ""]
-        if name == "convert" and str(op.operands[0].type.element_type) == "i1":
-            return _ON_REALS[name]  # A truth is already 0 or 1.
-        element = str(getattr(op.results[0].type, "element_type", "")) if len(op.results) == 1 else ""
-        rules = _ON_TRUTHS if element == "i1" else _ON_INTEGERS if element[:1] in ("i", "u") else _ON_REALS
-        if name not in rules or element.startswith("complex"):
-            raise UndecidedError(f"{op.name}{f' on {element}' * bool(element)} is not supported")
-        return rules[name]
+    def _place(self, op: Op) -> str:
+        return f"{op} of {self.tree.label}"
 
-    def _uniform(self, op: Any, name: str, operands: list[Array]) -> Array:
+    def integer(self, op: Op, value: Array) -> int:
+        self._pool.clock.check()
+        return int(value.item().known)
+
+    def call(self, op: Op, symbol: str, operands: list[Array]) -> Sequence[Array]:
+        if op.kind == "composite" and (meaning := composites.meaning(op, self._lifting.literals)):
+            self.composites[op["name"]] = None
+            if self._lifting.elementwise and not meaning.is_elementwise:
+                raise NotElementwiseError
+            if self._as_consumer:
+                return [meaning.apply(self._pool, operands)]
+        elif op.kind == "composite":
+            self._lifting.notes[f"The composite {op['name']} is taken to be its decomposition."] = None
+        return super().call(op, symbol, operands)
+
+    def branch(self, op: Op, chooser: Array, regions: list[Region[Array]]) -> Sequence[Array]:
+        """Every branch that can be taken is lifted."""
+        index = chooser.item().real
+        if index.kind == "number":
+            return super().branch(op, chooser, regions)
+        *others, results = (region() for region in regions)
+        for number, taken in enumerate(others):
+            chosen = index if op.kind == "if" else equal(index, self._pool.number(number))
+            if [array.shape for array in taken] != [array.shape for array in results]:
+                raise UnmodelledError("has branches whose shapes differ")
+            results = [each(partial(select_value, chosen), *pair) for pair in zip(taken, results, strict=True)]
+        return results
+
+    def apply(self, op: Op, operands: list[Array], regions: list[Region[Array]]) -> Sequence[Array]:
+        if op.kind == "constant":
+            return [self._constant(op["value"], op.results[0].element)]
+        if self._lifting.elementwise and op.kind in _MOVES:
+            return [self._uniform(op, operands)]
+        if (rule := self._scalar_rule(op)) is not None:
+            if any(operand is self._sizes for operand in operands):
+                raise NotElementwiseError
+            if len({operand.shape for operand in operands} - {()}) > 1:
+                raise ValueError(f"its operands have the shapes {[operand.shape for operand in operands]}")
+            return [each(rule, *operands)]
+        if op.get("call_target_name") == "shape_assertion" and not self._lifting.elementwise:
+            if not self.integer(op, operands[0]):
+                raise ValueError("its assertion fails")
+            return []
+        if op.kind not in (*_MOVES, *_STRUCTURAL) and op.get("call_target_name") != "shape_assertion":
+            element = op.operands[-1].element if op.operands else ""
+            raise UnmodelledError(f"is not modelled{f' on {element}' * (element not in ('', *FLOAT_TYPES))}")
+        if self._lifting.elementwise:
+            raise NotElementwiseError
+        return _STRUCTURAL.get(op.kind, Lifter._move)(self, op, operands, regions)
+
+    def _scalar_rule(self, op: Op) -> Callable[..., Value] | None:
+        if len(op.results) != 1 or not op.operands:
+            return None
+        source, target = op.operands[-1].element, op.results[0].element
+        if op.kind == "select":
+            return lambda condition, a, b: select_value(condition.real, a, b)
+        if op.kind == "compare":
+            if op.get("compare_type") not in (None, "NOTYPE", _COMPARE_TYPES[ELEMENT_TYPES[source].kind]):
+                raise UnmodelledError(f"compares {source} as {op['compare_type']}, which is not modelled")
+            comparison = elementwise.COMPARISONS[op["comparison_direction"]]
+            return lambda a, b: Integer(comparison(as_float(a), as_float(b)), "i1")
+        if op.kind == "convert":
+            return self._conversion(op, source, target)
+        if op.kind == "reduce_precision":
+            bits = op["exponent_bits"], op["mantissa_bits"]
+            self._narrow(op, source, bits, "e{}m{}".format(*bits))
+            return lambda a: a
+        if source not in FLOAT_TYPES:
+            return (elementwise.ON_TRUTHS if source == "i1" else elementwise.ON_INTEGERS).get(op.kind)
+        if op.kind == "power":
+            return partial(elementwise.power, require=lambda condition: self.requirements.update({condition: op}))
+        if op.kind == "divide":
+            return self._lifting.divide
+        return elementwise.ON_FLOATS.get(op.kind)
+
+    def _conversion(self, op: Op, source: str, target: str) -> Callable[[Value], Value]:
+        if source in FLOAT_TYPES and target in FLOAT_TYPES:
+            self._narrow(op, source, _format(target), target)
+        return partial(elementwise.converted, dtype=target, is_float=target in FLOAT_TYPES)
+
+    def _narrow(self, op: Op, source: str, bits: tuple[int, int], name: str) -> None:
+        """Rounding to the module's own type is no more than any op does."""
+
+        def loses(wider: tuple[int, int]) -> bool:
+            return bits[0] < wider[0] or bits[1] < wider[1]
+
+        if bits[0] < _NARROWEST[0] or bits[1] < _NARROWEST[1] or 1 + sum(bits) < 16:
+            raise UnmodelledError(f"narrows {source} to {name}, and below 16 bits that is more than rounding")
+        if loses(_format(source)) and any(map(loses, self._formats)):
+            self._lifting.notes[f"{self._place(op)} narrows {source} to {name}, which the proof takes as exact."] = None
+
+    def _uniform(self, op: Op, operands: list[Array]) -> Array:
         """The ops that keep all elements alike: spreading a constant, and working out its shape."""
-        if name.endswith("broadcast_in_dim") and operands[0] is not self._sizes and operands[0].item().is_constant:
-            return operands[0]
-        if name in ("get_dimension_size", "reshape", "concatenate") and str(op.results[0].type.element_type) == "i32":
+        if op.kind.endswith("broadcast_in_dim") and operands[0] is not self._sizes:
+            value = operands[0].item()
+            if all(part.is_constant for part in as_float(value).parts):
+                return operands[0]
+        if op.kind in ("get_dimension_size", "reshape", "concatenate") and op.results[0].element == "i32":
             return self._sizes
         raise NotElementwiseError
 
-    def _call(self, symbol: str, operands: list[Array]) -> list[Array]:
-        function = self._functions[symbol]
-        if self._depth > _MAX_CALL_DEPTH or not len(function.regions[0].blocks):
-            raise UndecidedError(f"@{symbol} has no body, or calls nest past the limit of {_MAX_CALL_DEPTH}")
-        self._depth += 1
-        results = self._block(bindings.body(function), operands)
-        self._depth -= 1
-        fit = re.search(rf"(?:^|\.)fitted_({'|'.join(FITS)})_", symbol)
-        if fit is None or len(operands) != 1 or [each.shape for each in results] != [operands[0].shape]:
-            return results
-        exact = FITS[fit[1]].exact
-        marked = np.frompyfunc(lambda a, y: self._pool.make("fit", (exact(a), y, a), fit[1]), 2, 1)
-        return [marked(operands[0], results[0])]
+    def number(self, value: float, dtype: str) -> Value:
+        if dtype not in FLOAT_TYPES:
+            return Integer.wrapped(self._pool.number(int(value)), dtype)
+        if not math.isfinite(value):
+            return Float.not_finite(self._pool, float(value))
+        return Float(self._lifting.literals.read(float(value), dtype))
 
-    def _constant(self, value: Any) -> Array:
-        if not isinstance(value, ir.DenseElementsAttr):
-            raise UndecidedError("stablehlo.constant without its elements in the text is not supported")
-        dtype, shape = str(value.type.element_type), () if self._elementwise else tuple(value.type.shape)
-        if value.is_splat:
-            numbers = np.full(shape, value.get_splat_value().value)
-        elif self._elementwise:
+    def _constant(self, array: Array, dtype: str) -> Array:
+        if array.size and not any(array.strides):
+            shape = () if self._lifting.elementwise else array.shape
+            return np.full(shape, self.number(array.flat[0], dtype), object)
+        if self._lifting.elementwise:
             raise NotElementwiseError
-        else:
-            numbers = np.reshape(list(value), shape)
-        is_float = "f" in dtype
-        return np.asarray(
-            np.frompyfunc(lambda n: self._literals.read(n, dtype) if is_float else self._pool.number(int(n)), 1, 1)(
-                numbers
-            )
-        )
+        return each(partial(self.number, dtype=dtype), array)
 
-    def _reduce(self, op: Any, operands: list[Array], outer: Values) -> list[Array]:
-        dims, count = integers(op, "dimensions"), len(operands) // 2
-        kept = [size for axis, size in enumerate(operands[0].shape) if axis not in dims]
-        length = prod(operands[0].shape[axis] for axis in dims)
-        slices = [np.moveaxis(each, dims, range(len(dims))).reshape(length, *kept) for each in operands[:count]]
-        totals = [np.broadcast_to(start, kept) for start in operands[count:]]
-        # The order of a reduction is the back end's choice, so only an op that ignores order has one meaning.
-        body = [each.operation.name.partition(".")[2] for each in op.regions[0].blocks[0].operations][:-1]
-        if len(body) != count or not set(body) <= {"add", "multiply", "maximum", "minimum", "and", "or"}:
-            raise UndecidedError(f"stablehlo.reduce with {', '.join(body)} is not supported")
-        for index in range(length):
-            totals = self._block(op.regions[0].blocks[0], [*totals, *(each[index, ...] for each in slices)], outer)
-        return totals
+    def _move(self, op: Op, operands: list[Array], regions: list[Region[Array]]) -> list[Array]:
+        if op.kind.startswith("dynamic_") and op.kind != "dynamic_pad":
+            check_size(indexing.known_integers(operands[-1]).tolist())
+        result = movement.move(op, operands, indexing.known_integers)
+        if any(operands[0].shape[axis] != 1 for axis in op.get("known_expanding_dimensions", ())) or any(
+            operands[0].shape[axis] != result.shape[op["broadcast_dimensions"][axis]]
+            for axis in op.get("known_nonexpanding_dimensions", ())
+        ):
+            raise ValueError("what it says of the dimensions that expand is false")
+        return [result if result.dtype == object else each(partial(self.number, dtype=op.results[0].element), result)]
+
+    def _product(self, op: Op, operands: list[Array], regions: list[Region[Array]]) -> list[Array]:
+        target = op.results[0].element
+        for value in op.operands:
+            if target == "i1" or ELEMENT_TYPES[value.element].kind != ELEMENT_TYPES[target].kind:
+                raise UnmodelledError(f"goes from {value.element} to {target}, which is not modelled")
+        pairs = zip(operands, op.operands, strict=True)
+        left, right = (each(self._conversion(op, value.element, target), array) for array, value in pairs)
+        function = products.convolution if op.kind == "convolution" else products.dot
+        return [function(op, left, right, self.number(0, target))]
+
+    def _combiner(self, op: Op, region: Region[Array]) -> str:
+        """The order in which elements are combined is the back end's choice, so it must not matter."""
+        name = combiner(region.block)
+        if name not in _IDENTITIES or region.block.arguments[0].element != op.operands[0].element:
+            raise UnmodelledError(
+                "has a body other than one add, multiply, maximum, minimum, and or or of its arguments"
+            )
+        return str(name)
+
+    def _reduce(self, op: Op, operands: list[Array], regions: list[Region[Array]]) -> list[Array]:
+        name, dtype, start = self._combiner(op, regions[0]), op.results[0].element, operands[1].item()
+        identity = _IDENTITIES[name](*(-math.inf, math.inf) if dtype in FLOAT_TYPES else integer_range(dtype))
+        if as_float(start).parts != as_float(self.number(identity, dtype)).parts:
+            raise UnmodelledError(
+                f"does not start from {identity}, and how often it uses its start is up to the back end"
+            )
+        if op.kind == "reduce":
+            rows = windows.reduced_rows(op, operands[0])
+        else:
+            view, rank = windows.windows(op, operands[0], start), operands[0].ndim
+            rows = view.reshape(math.prod(view.shape[:rank]), *view.shape[rank:])
+        totals = np.full(rows.shape[1:], start, object)
+        if (rule := self._scalar_rule(regions[0].block.ops[0])) is None:
+            raise UnmodelledError(f"is not modelled with {name} on {dtype}")
+        for index in range(len(rows)):
+            totals = each(rule, totals, rows[index, ...])
+        return [totals]
+
+    def _scatter(self, op: Op, operands: list[Array], regions: list[Region[Array]]) -> list[Array]:
+        if self._combiner(op, regions[0]) != "add" or op.results[0].element == "i1":
+            raise UnmodelledError("is modelled only with a body that adds numbers")
+        return [indexing.scatter_add(self._pool, op, operands, self.number(0, op.results[0].element))]
+
+    def _indexed(self, op: Op, operands: list[Array], regions: list[Region[Array]]) -> list[Array]:
+        return [(indexing.gather if op.kind.endswith("gather") else indexing.sliced)(self._pool, op, operands)]
+
+
+_STRUCTURAL: dict[str, Callable[[Lifter, Op, list[Array], list[Region[Array]]], list[Array]]] = {
+    **dict.fromkeys(("dot", "dot_general", "convolution"), Lifter._product),
+    **dict.fromkeys(("reduce", "reduce_window"), Lifter._reduce),
+    **dict.fromkeys(("gather", "dynamic_gather", "dynamic_slice", "dynamic_update_slice"), Lifter._indexed),
+    "scatter": Lifter._scatter,
+}

@@ -1,18 +1,22 @@
-"""Evaluates expressions to many digits. This finds counterexamples; it never proves anything."""
+"""Evaluates expressions to many digits. This finds counterexamples and the signs of constants, and nothing else."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
 from typing import Any
 
 import mpmath
 
-from emit.proof.expression import Expr, reachable
+from emit.proof import signs
+from emit.proof.expression import Expr, Variable, reachable
+from emit.proof.signs import Signs
 
-Point = Mapping[Expr, Fraction]
-Real = Any  # An mpmath number.
+Point = Mapping[Variable, Fraction]
+Real = Any  # An mpmath number, or a float.
+Values = dict[Expr, Real]
 
-_LARGEST_ARGUMENT = 1e150  # Past this, exp and erfc would take too long.
+FLOATS = mpmath.fp  # A context of plain floats, for a quick look.
+_LARGEST_ARGUMENT = 1e75  # Past this, exp and erfc would take too long.
 
 
 @cache
@@ -23,64 +27,93 @@ def context(digits: int) -> Any:
     return private
 
 
-def evaluate(roots: Sequence[Expr], point: Point, digits: int, fitted: bool = False) -> list[Real]:
-    """NaN where undefined. With `fitted`, a fit is evaluated as written, and not as the function it stands for."""
-    mp = context(digits)
-    values: dict[Expr, Real] = {}
-    for expr in reachable(roots):
-        expr.pool.check_time()
-        if expr.kind in ("number", "variable"):
-            exact = expr.data if expr.kind == "number" else point[expr]
-            values[expr] = mp.mpf(exact.numerator) / exact.denominator
-        elif expr.kind == "fit":
-            values[expr] = values[expr.operands[int(fitted)]]
+def rational(mp: Any, number: Any) -> Real:
+    return mp.mpf(int(number.numerator)) / int(number.denominator)
+
+
+def as_fraction(number: Real) -> Fraction:
+    return Fraction(*mpmath.libmp.to_rational(number._mpf_)) if hasattr(number, "_mpf_") else Fraction(number)
+
+
+def sign_of(value: Callable[[Any], Real]) -> Signs:
+    """Of a constant, which `value` works out in a given context. It is known once two precisions agree on it."""
+    for digits in (60, 600):
+        rough, fine = value(context(digits)), value(context(2 * digits))
+        if abs(fine - rough) < abs(fine) / 10**20:
+            return signs.of(fine)
+    return signs.ANY
+
+
+def evaluate(
+    ordered: Sequence[Expr], point: Point, mp: Any, literals: Values | None = None, decided: Values | None = None
+) -> Values:
+    """Each of `ordered`, which lists operands first.
+
+    A literal has its value in `literals`, or else the one that it is read as. With `decided`, the values of an earlier
+    run, every condition and maximum goes as it did then.
+    """
+    values: Values = {}
+    if ordered:
+        ordered[0].pool.clock.check()
+    for expr in ordered:
+        kind, operands = expr.kind, expr.operands
+        if kind == "add":
+            value = values[operands[0]] + values[operands[1]]
+        elif kind == "multiply":
+            value = values[operands[0]] * values[operands[1]]
+        elif kind in ("number", "variable"):
+            value = rational(mp, expr.data if kind == "number" else point[expr.data])
+        elif kind == "literal":
+            value = (literals or {}).get(expr, values[operands[0]])
+        elif kind == "power":
+            base, exponent = values[operands[0]], expr.data
+            value = (base if exponent.denominator == 1 else mp.sqrt(base)) ** exponent.numerator
+        elif kind == "maximum":
+            judged = decided or values
+            value = values[operands[int(judged[operands[0]] < judged[operands[1]])]]
+        elif decided and kind in ("negative", "zero"):
+            value = decided[expr]
+        elif kind in ("select", "guard"):
+            value = values[operands[1]] if values[operands[0]] else values[operands[2]] if operands[2:] else mp.mpf(1)
         else:
-            values[expr] = _apply(mp, expr, [values[operand] for operand in expr.operands])
+            value = symbol_value(mp, kind, [values[each] for each in operands]) if operands else +mp.pi
+        values[expr] = value
+    return values
+
+
+def constants(roots: Sequence[Expr], mp: Any) -> list[Real]:
+    values = evaluate(reachable(roots), {}, mp)
     return [values[root] for root in roots]
 
 
-def _apply(mp: Any, expr: Expr, operands: list[Real]) -> Real:
-    match expr.kind, operands:
-        case "add", [a, b]:
-            return a + b
-        case "multiply", [a, b]:
-            return a * b
-        case "power", [a] if (a or expr.data > 0) and (a >= 0 or expr.data.denominator == 1):
-            return (a if expr.data.denominator == 1 else mp.sqrt(a)) ** expr.data.numerator
-        case "exp", [a]:
-            return mp.exp(max(-_LARGEST_ARGUMENT, min(a, _LARGEST_ARGUMENT))) if a == a else a
-        case "erfc", [a]:
-            return _erfc(mp, max(-1e75, min(a, 1e75))) if a == a else a
-        case "log", [a] if a > 0:
+def symbol_value(mp: Any, kind: str, arguments: Sequence[Real]) -> Real:
+    """Of a symbol of the algebra. One that counts its exponents in halves stands for its root."""
+    a = arguments[0]
+    match kind:
+        case "exp":
+            return mp.exp(_bounded(a))
+        case "erfc":
+            return _erfc(mp, _bounded(a))
+        case "log":
             return mp.log(a)
-        case "negative", [a]:
-            return mp.mpf(int(a < 0))
-        case "zero", [a]:
-            return mp.mpf(int(a == 0))
-        case "select", [condition, a, b]:
-            return a if condition else b
-        case "pi", []:
-            return +mp.pi
-        case "infinity", []:
-            return mp.inf * expr.data
-    return mp.nan
+        case "base" | "prime":
+            return mp.sqrt(a)
+        case "negative" | "zero":
+            return mp.mpf(int(a < 0 if kind == "negative" else a == 0))
+        case "any":
+            return mp.mpf(int(any(arguments)))
+        case "maximum":
+            return max(arguments)
+        case "choice":
+            return arguments[1] if a else arguments[2]
+    return mp.sqrt(mp.pi)
+
+
+def _bounded(a: Real) -> Real:
+    return a if abs(a) < _LARGEST_ARGUMENT else a / abs(a) * _LARGEST_ARGUMENT
 
 
 @lru_cache(maxsize=1024)
 def _erfc(mp: Any, argument: Real) -> Real:
     """Slow at many digits, and a saturated guard asks for the same one again and again."""
     return mp.erfc(argument)
-
-
-def first_difference(
-    got: Sequence[Expr], want: Sequence[Expr], point: Point, digits: int
-) -> tuple[int, Real, Real] | None:
-    """The first pair that differs at `point` by far more than rounding, at two precisions."""
-    values = evaluate([*got, *want], point, digits)
-    noise = context(digits).mpf(10) ** (-digits * 3 // 4)
-    for index, (a, b) in enumerate(zip(values, values[len(got) :], strict=False)):
-        if mpmath.isfinite(b) and not abs(a - b) <= noise * (1 + abs(b)):
-            finer_a, finer_b = evaluate([got[index], want[index]], point, 2 * digits)
-            if not mpmath.isfinite(finer_a) or abs((finer_a - finer_b) - (a - b)) < abs(a - b) / 10**6:
-                return index, finer_a, finer_b
-    return None

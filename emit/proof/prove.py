@@ -1,26 +1,27 @@
-"""Proves an op's own modules, or anyone's pair."""
+"""Proves an op's own modules, or anyone's."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
 from typing import Any
 
 from emit import parsers
-from emit.arrays.binding import describe
+from emit.arrays.domains import domains
 from emit.errors import EmitError
-from emit.ir.types import FLOAT_TYPES, format_shape, static_sizes
+from emit.ir.types import FLOAT_TYPES, Size, format_shape, is_static, static_sizes
 from emit.layer.emitter import emit_op
-from emit.layer.request import Request, concrete_requests, make_request
-from emit.mlir.program import Program, Source, matching, read_program, same_types
+from emit.layer.request import Request, make_request
+from emit.mlir.program import Program, Source, matching, read_program
 from emit.ops import registry
-from emit.proof.modules import Problem, settle
+from emit.proof.modules import settle
+from emit.proof.pairing import floats, pairings, with_plain_names
+from emit.proof.problem import Instance, Problem
 from emit.proof.report import ProofReport
 from emit.text.module import TensorSpec
 
 _BACKWARDS = {"backward": "the backward", "both": "the combined module"}
-_DYNAMIC_SIZE = 3
-_MAX_ARGUMENTS = 12
-_MAX_READINGS = 4
+# Sizes for dynamic axes. Within a row they differ, so that no two axes can be mixed up.
+_SIZES = ((3, 2, 4, 1, 5), (2, 3, 1, 4, 2))
+_MAX_PAIRINGS = 16
 
 
 def prove(
@@ -35,18 +36,20 @@ def prove(
 
     Without a shape it takes a small one of distinct sizes, with options to suit.
     """
-    case: dict[str, Any] = dict(registry.find(op).proof_case) if shape is None else {"shape": shape}
+    case: dict[str, Any] = {"shape": shape}
+    if shape is None:
+        record = registry.find(op)
+        named = [each.proof_case for each in record.spellings if each.name == options.get("spelling")]
+        case = {**record.proof_case, **(named[0] if named else {})}
     if shape is None and options.get("channels_last"):
         case["shape"] = (case["shape"][0], *case["shape"][2:], case["shape"][1])
     request = make_request(op, direction=direction, **(case | options))
-    ways = [way for way in _BACKWARDS if direction is None or way == request.direction]
-    problem = Problem(
-        f"{request.op.name} {request.dtype}, {request.spelling.name} spelling",
-        read_program(emit_op(request.going("forward"))),
-        {_BACKWARDS[way]: read_program(emit_op(request.going(way))) for way in ways},
-        {},
-    )
-    return settle(_as_op(problem, request), _seconds(timeout))
+    ways = [way for way in request.directions[1:] if direction is None or way == request.direction]
+    forward = read_program(emit_op(request.going("forward")), "the forward")
+    backwards = {_BACKWARDS[way]: read_program(emit_op(request.going(way)), _BACKWARDS[way]) for way in ways}
+    names = [spec.name for spec in _differentiated(request, forward)] if ways else []
+    subject = f"{request.op.name} {request.dtype}, {request.spelling.name} spelling"
+    return _settle_op(subject, request, Problem(forward, backwards, names, (), request.op), _seconds(timeout))
 
 
 def prove_catalogue(**options: Any) -> Iterator[ProofReport]:
@@ -55,36 +58,54 @@ def prove_catalogue(**options: Any) -> Iterator[ProofReport]:
         raise EmitError("the whole catalogue chooses its own shapes and spellings; leave them out")
     for op in registry.all_ops():
         for spelling in op.spellings:
-            yield prove(op.name, spelling=spelling.name, **{**op.proof_case, **spelling.proof_case, **options})
+            yield prove(op.name, spelling=spelling.name, **options)
 
 
 def prove_pair(
-    forward: Source, backward: Source, *, op: str | None = None, timeout: float = 60, **options: Any
+    forward: Source, backward: Source | None = None, op: str | None = None, *, timeout: float = 60, **options: Any
 ) -> ProofReport:
-    """Prove that `backward` is the derivative of `forward`. With `op`, also that `forward` is that op."""
-    first, second = read_program(forward, "the forward"), read_program(backward, "the backward")
-    subject, seconds = f"{first.label} and {second.label}", _seconds(timeout)
-    if not first.inputs or not first.outputs or first.inputs[0].dtype not in FLOAT_TYPES:
-        raise EmitError(f"{first.label} must take a float tensor first, and give y")
-    request = None
-    if op is not None:
-        request = make_request(op, **{"shape": first.inputs[0].shape, "dtype": first.inputs[0].dtype, **options})
-        first = matching(first, {"forward": emit_op(request.going("forward"))})["forward"]
-    elif options:
-        raise EmitError(f"{next(iter(options))} describes an op; name the op too, or leave it out")
+    """Prove that `backward` is the derivative of `forward`. With `op`, also that `forward` is that op.
+
+    Without `backward`, prove only the second.
+    """
+    first, seconds = read_program(forward, "the forward"), _seconds(timeout)
+    second = None if backward is None else read_program(backward, "the backward")
+    if not first.inputs or not first.outputs or (second and not (floats(first.inputs) and floats(first.outputs))):
+        raise EmitError(f"{first.label} must take a float tensor, and give y")
+    if op is None:
+        if options:
+            raise EmitError(f"{next(iter(options))} describes an op; name the op too, or leave it out")
+        if second is None:
+            raise EmitError("a forward alone is proved against an op's definition; name the op, or give a backward")
+        first, request, record = with_plain_names(first), None, None
+        sources, results = floats(first.inputs), floats(first.outputs)
+        choices = [results[:count] for count in range(len(results), 0, -1)]
     else:
-        first = _with_plain_names(first)
-    shapes = {s.name: tuple(n if isinstance(n, int) else _DYNAMIC_SIZE for n in s.shape) for s in first.inputs}
-    reports = []
-    candidates = list(_bindings(first, second))
-    for bound in candidates:
-        problem = Problem(subject, first, {"the backward": bound}, shapes)
-        report = settle(_as_op(problem, request) if request else problem, seconds / len(candidates))
+        dtype = next((spec.dtype for spec in (*first.inputs, *first.outputs) if spec.dtype in FLOAT_TYPES), None)
+        request = make_request(op, **{"shape": first.inputs[0].shape, "dtype": dtype, **options})
+        first = matching(first, {"forward": emit_op(request.going("forward"))})["forward"]
+        record = request.op
+        if second is None:
+            return _settle_op(first.label, request, Problem(first, {}, (), (), record), seconds)
+        sources, choices = floats(first.inputs), [_differentiated(request, first)]
+        if len(second.outputs) <= len(request.differentiable) + len(first.outputs):
+            wanted = {spec.name for spec in request.differentiable}
+            sources.sort(key=lambda spec: spec.name not in wanted)
+    subject, candidates, reports = f"{first.label} and {second.label}", pairings(first, second, sources, choices), []
+    for pairing in candidates[:_MAX_PAIRINGS]:
+        problem = Problem(first, {"the backward": pairing.backward}, pairing.differentiated, (), record)
+        share = seconds / min(len(candidates), _MAX_PAIRINGS)
+        if request:
+            report = _settle_op(subject, request, problem, share)
+        else:
+            report = settle(subject, replace(problem, instances=_instances_of(first)), share)
         if report:
-            names = [", ".join(spec.name for spec in specs) for specs in (bound.inputs, bound.outputs)]
-            return replace(report, scope=(*report.scope, f"The backward is read as ({names[0]}) -> ({names[1]})."))
+            return replace(report, scope=(*report.scope, f"The backward is read as {pairing}."))
         reports.append(report)
-    return reports[0]
+    if len(candidates) > _MAX_PAIRINGS:
+        reason = "the backward's arguments can be read in too many ways; export it with keep_unused=True"
+        return ProofReport(subject, "undecided", reason=reason)
+    return min(reports, key=lambda report: report.verdict == "refuted")  # It is false only if every reading is.
 
 
 def _seconds(timeout: object) -> float:
@@ -93,61 +114,58 @@ def _seconds(timeout: object) -> float:
     return seconds
 
 
-def _as_op(problem: Problem, request: Request) -> Problem:
-    concrete = concrete_requests(request)[0]
-    shapes = {spec.name: static_sizes(spec.shape) for spec in concrete.plan.inputs}
-    subject = problem.subject + (f", written for {format_shape(request.shape)}" if concrete is not request else "")
-    return replace(
-        problem,
-        subject=subject,
-        shapes=shapes,
-        op=request.op,
-        options={**request.options, "shape": concrete.shape},
-    )
+def _differentiated(request: Request, forward: Program) -> list[TensorSpec]:
+    names = {output.name for output in request.plan.outputs if output.differentiable}
+    return [spec for spec in floats(forward.outputs) if spec.name in names]
 
 
-def _with_plain_names(forward: Program) -> Program:
-    """The first result is y. A first argument without a name is x, and none may be taken for dy or y."""
-    names = [spec.name for spec in forward.inputs]
-    if names[0] == "arg0" or {"y", "dy"} & set(names):
-        names = ["x", *(f"arg{index}" for index in range(1, len(names)))]
-    inputs = tuple(replace(spec, name=name) for spec, name in zip(forward.inputs, names, strict=True))
-    others = [
-        replace(spec, name=f"saved{i}") if spec.name in ("y", "dy") else spec
-        for i, spec in enumerate(forward.outputs[1:])
-    ]
-    return replace(forward, inputs=inputs, outputs=(replace(forward.outputs[0], name="y"), *others))
+def _settle_op(subject: str, request: Request, problem: Problem, seconds: float) -> ProofReport:
+    instances: list[Instance] = []
+    inferred: dict[str, None] = {}
+    for each in _small_requests(request):
+        shapes = {spec.name: static_sizes(spec.shape) for spec in each.plan.inputs}
+        instances.append(Instance(shapes, domains(each), {**each.options, "shape": each.shape}))
+        guessed = (spec.name for spec in each.plan.inputs if not spec.domain and spec.dtype != "i1")
+        inferred |= {name: None for name in guessed if instances[-1].domains[name].kind != "any"}
+    if not is_static(request.shape):
+        subject += f", written for {format_shape(request.shape)}"
+    if not instances:
+        return ProofReport(subject, "undecided", reason="the op takes none of the small sizes that were tried")
+    report = settle(subject, replace(problem, instances=instances), seconds)
+    notes = [f"{request.op.name} declares no domain for {name}, so that one was inferred." for name in inferred]
+    return replace(report, scope=(*report.scope, *notes)) if report else report
 
 
-def _bindings(forward: Program, backward: Program) -> Iterator[Program]:
-    """`backward` under the forward's names, in each way that its types allow.
-
-    Arguments go by position. JAX drops those that are unused, which can leave several readings.
-    """
-    names = {spec.name for spec in forward.inputs}
-    dy = replace(forward.outputs[0], name="dy")
-    saved = [spec for spec in forward.outputs[1:] if spec.name not in names]
-    available = [*forward.inputs, *saved]
-    gradients = [replace(spec, name=f"d{spec.name}") for spec in forward.inputs if spec.dtype in FLOAT_TYPES]
-    results = _results(backward, gradients, [spec for spec in forward.outputs if spec not in saved])
-    # With many arguments there are too many ways to drop some, so then it must take them all.
-    count = max(len(backward.inputs) - 1, 0) if len(available) <= _MAX_ARGUMENTS else len(available)
-    choices = [(*some, dy) for some in combinations(available, count) if same_types((*some, dy), backward.inputs)]
-    if not choices or not results:
-        raise EmitError(
-            f"{backward.label} has the signature\n  {describe(backward.inputs)} -> {describe(backward.outputs)}\n"
-            f"and the backward of {forward.label} needs\n  {describe([*forward.inputs, dy])} -> {describe(gradients)}"
-        )
-    named = [choice for choice in choices if [spec.name for spec in choice] == [spec.name for spec in backward.inputs]]
-    for choice in named or choices[:_MAX_READINGS]:
-        yield replace(backward, inputs=choice, outputs=results)
+def _small_requests(request: Request) -> list[Request]:
+    """The request itself, or static ones if it is dynamic. Channels are made a multiple of any groups."""
+    symbols = list(dict.fromkeys(size for size in request.shape if isinstance(size, str)))
+    found = []
+    for row in _SIZES if symbols else ():
+        sizes = _sizes(symbols, row)
+        if isinstance(groups := request.options.get("groups"), int) and len(request.shape) > 1:
+            channels = request.shape[-1 if request.options.get("channels_last") else 1]
+            sizes[channels] = groups * min(sizes.get(channels, 1), 2 if row is _SIZES[0] else 3)
+        try:
+            _ = request.at(sizes).plan
+        except EmitError:
+            continue  # Such as a running variance of one sample.
+        found.append(request.at(sizes))
+    return found if symbols else [request]
 
 
-def _results(
-    backward: Program, gradients: Sequence[TensorSpec], values: Sequence[TensorSpec]
-) -> tuple[TensorSpec, ...]:
-    """Gradients of the leading inputs, after the forward's own results if the module computes both."""
-    count = len(backward.outputs)
-    is_combined = count > len(gradients) or (count > 1 and backward.outputs[0].name == "y")
-    expected = (*values, *gradients)[:count] if is_combined else tuple(gradients[:count])
-    return expected if same_types(expected, backward.outputs) and count > len(values) * is_combined else ()
+def _sizes(symbols: Sequence[Size], row: Sequence[int]) -> dict[Size, int]:
+    return {symbol: row[place] if place < len(row) else 1 for place, symbol in enumerate(symbols)}
+
+
+def _instances_of(forward: Program) -> list[Instance]:
+    """The text does not say which `?` are the same size. Unless they all belong to one input, they are made so."""
+    is_alone = sum(not is_static(spec.shape) for spec in forward.inputs) == 1
+
+    def named(spec: TensorSpec) -> list[Size]:
+        return [f"?{axis}" if size == "?" and is_alone else size for axis, size in enumerate(spec.shape)]
+
+    def instance(sizes: Mapping[Size, int]) -> Instance:
+        return Instance({s.name: static_sizes(sizes.get(size, size) for size in named(s)) for s in forward.inputs})
+
+    symbols = list(dict.fromkeys(size for spec in forward.inputs for size in named(spec) if isinstance(size, str)))
+    return [instance(_sizes(symbols, row)) for row in (_SIZES if symbols else _SIZES[:1])]

@@ -1,5 +1,6 @@
 """What `prove` concluded."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,6 +31,16 @@ class Counterexample:
 class RefutedError(Exception):
     def __init__(self, counterexample: Counterexample) -> None:
         self.counterexample = counterexample
+
+
+@dataclass
+class Findings:
+    """What a proof has shown so far, and its fine print. Each is a set that keeps its order."""
+
+    claims: dict[str, None] = field(default_factory=dict)
+    scope: dict[str, None] = field(default_factory=dict)
+    corners: dict[Hashable, str] = field(default_factory=dict)  # One for each kind.
+    literals: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

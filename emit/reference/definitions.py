@@ -100,7 +100,9 @@ def batch_norm(inputs: Arrays, options: Options) -> Results:
     x, channel, momentum = inputs["x"], channel_axis(inputs["x"], options), options["momentum"]
     axes = all_but(x, channel)
     results = _affine(inputs, _standardised(x, axes, options), (channel,))
-    if momentum is not None:
+    if momentum is not None and not x.size:  # With no samples the statistics stay as they were.
+        results |= {name: inputs[name] for name in ("running_mean", "running_var")}
+    elif momentum is not None:
         variance = ((x - _mean(x, axes)) ** 2).sum(axes) * Rational(1, x.size // x.shape[channel] - 1)
         for name, new in (("running_mean", _mean(x, axes).ravel()), ("running_var", variance)):
             results[name] = inputs[name] * (1 - momentum) + new * momentum

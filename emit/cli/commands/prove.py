@@ -13,7 +13,7 @@ SUMMARY = "prove that a backward is the derivative of its forward"
 
 def add_arguments(parser: Parser) -> None:
     add = parser.add_argument
-    add("subject", metavar="OP", nargs="?", help="with files, also prove that the forward is this op")
+    add("subject", metavar="OP", nargs="?", help="with --forward, prove that the file is this op")
     add("--all", action="store_true", help="every op in each spelling")
     add("--forward", metavar="FILE", help="anyone's forward module")
     add("--backward", metavar="FILE", help="the backward to prove against it")
@@ -27,10 +27,10 @@ def run(args: Namespace) -> int:
 
     options = keywords(args, "timeout")
     if args.forward or args.backward:
-        if not (args.forward and args.backward) or args.all:
-            raise EmitError("give both --forward and --backward, and not --all")
-        paths = Path(args.forward), Path(args.backward)
-        reports = [emit.prove_pair(*paths, op=args.subject, **options)]
+        if not (args.forward and (args.backward or args.subject)) or args.all:
+            raise EmitError("give --forward with --backward, with an op, or with both; and not --all")
+        backward = Path(args.backward) if args.backward else None
+        reports = [emit.prove_pair(Path(args.forward), backward, args.subject, **options)]
     elif args.all == bool(args.subject):
         raise EmitError("prove takes one of: an op, --all, or --forward and --backward")
     elif args.all:
