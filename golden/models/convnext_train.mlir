@@ -539,51 +539,80 @@ module {
 
   func.func private @softmax_cross_entropy_2x3.save(%x: tensor<2x3xf32>, %labels: tensor<2xi32>) -> (tensor<f32>, tensor<2x3xf32>) {
     %neg_inf = stablehlo.constant dense<0xFF800000> : tensor<f32>
-    %zero = stablehlo.constant dense<0.0> : tensor<f32>
+    %neg_inf_2 = stablehlo.constant dense<0xFF800000> : tensor<2xf32>
+    %zero = stablehlo.constant dense<0.0> : tensor<2xf32>
     %zero_2 = stablehlo.constant dense<0.0> : tensor<2x3xf32>
-    %zero_3 = stablehlo.constant dense<0> : tensor<2xi32>
+    %zero_3 = stablehlo.constant dense<0.0> : tensor<f32>
+    %one = stablehlo.constant dense<1.0> : tensor<2xf32>
+    %zero_4 = stablehlo.constant dense<0> : tensor<2xi32>
     %three = stablehlo.constant dense<3> : tensor<2xi32>
     %nan = stablehlo.constant dense<0x7FC00000> : tensor<2xf32>
     %n = stablehlo.constant dense<2.0> : tensor<f32>
     // Shifting by the largest logit changes nothing, and keeps exp from overflowing.
-    %max_x = stablehlo.reduce(%x init: %neg_inf) applies stablehlo.maximum across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
-    %max_x_b = stablehlo.broadcast_in_dim %max_x, dims = [0] : (tensor<2xf32>) -> tensor<2x3xf32>
-    %shifted = stablehlo.subtract %x, %max_x_b : tensor<2x3xf32>
+    %largest = stablehlo.reduce(%x init: %neg_inf) applies stablehlo.maximum across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
+    // A row of only -inf is hidden: it is neither shifted nor divided, and so gives zeros.
+    %is_hidden = stablehlo.compare EQ, %largest, %neg_inf_2 : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xi1>
+    %shift = stablehlo.select %is_hidden, %zero, %largest : tensor<2xi1>, tensor<2xf32>
+    // The largest becomes exactly 0, even if it is +inf, or a product that the compiler fuses into the subtraction.
+    %shift_b = stablehlo.broadcast_in_dim %shift, dims = [0] : (tensor<2xf32>) -> tensor<2x3xf32>
+    %is_largest = stablehlo.compare EQ, %x, %shift_b : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xi1>
+    %x_minus_shift_b = stablehlo.subtract %x, %shift_b : tensor<2x3xf32>
+    %shifted = stablehlo.select %is_largest, %zero_2, %x_minus_shift_b : tensor<2x3xi1>, tensor<2x3xf32>
     %e = stablehlo.exponential %shifted : tensor<2x3xf32>
-    %partition = stablehlo.reduce(%e init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
+    %sum_e = stablehlo.reduce(%e init: %zero_3) applies stablehlo.add across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
+    %partition = stablehlo.select %is_hidden, %one, %sum_e : tensor<2xi1>, tensor<2xf32>
     %partition_b = stablehlo.broadcast_in_dim %partition, dims = [0] : (tensor<2xf32>) -> tensor<2x3xf32>
     %probabilities = stablehlo.divide %e, %partition_b : tensor<2x3xf32>
     %index = stablehlo.iota dim = 0 : tensor<3xi32>
     %index_b = stablehlo.broadcast_in_dim %index, dims = [1] : (tensor<3xi32>) -> tensor<2x3xi32>
     %labels_b = stablehlo.broadcast_in_dim %labels, dims = [0] : (tensor<2xi32>) -> tensor<2x3xi32>
     %is_label = stablehlo.compare EQ, %index_b, %labels_b : (tensor<2x3xi32>, tensor<2x3xi32>) -> tensor<2x3xi1>
+    // The loss is log(rest + exp(own)) - own. In a near-certain row that sum is close to 1, so keep only its excess.
     %shifted_or_zero_2 = stablehlo.select %is_label, %shifted, %zero_2 : tensor<2x3xi1>, tensor<2x3xf32>
-    %picked = stablehlo.reduce(%shifted_or_zero_2 init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
-    // A label that is no class gives NaN, not a plausible loss.
-    %labels_ge_zero_3 = stablehlo.compare GE, %labels, %zero_3 : (tensor<2xi32>, tensor<2xi32>) -> tensor<2xi1>
+    %own = stablehlo.reduce(%shifted_or_zero_2 init: %zero_3) applies stablehlo.add across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
+    %zero_2_or_e = stablehlo.select %is_label, %zero_2, %e : tensor<2x3xi1>, tensor<2x3xf32>
+    %rest = stablehlo.reduce(%zero_2_or_e init: %zero_3) applies stablehlo.add across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
+    %expm1_own = stablehlo.exponential_minus_one %own : tensor<2xf32>
+    %rest_plus_expm1_own = stablehlo.add %rest, %expm1_own : tensor<2xf32>
+    %excess = stablehlo.select %is_hidden, %zero, %rest_plus_expm1_own : tensor<2xi1>, tensor<2xf32>
+    // A label that is no class gives NaN, not a plausible number.
+    %labels_ge_zero_4 = stablehlo.compare GE, %labels, %zero_4 : (tensor<2xi32>, tensor<2xi32>) -> tensor<2xi1>
     %labels_lt_three = stablehlo.compare LT, %labels, %three : (tensor<2xi32>, tensor<2xi32>) -> tensor<2xi1>
-    %is_class = stablehlo.and %labels_ge_zero_3, %labels_lt_three : tensor<2xi1>
-    %log_partition = stablehlo.log %partition : tensor<2xf32>
-    %losses_difference = stablehlo.subtract %log_partition, %picked : tensor<2xf32>
+    %is_class = stablehlo.and %labels_ge_zero_4, %labels_lt_three : tensor<2xi1>
+    %log1p_excess = stablehlo.log_plus_one %excess : tensor<2xf32>
+    %losses_difference = stablehlo.subtract %log1p_excess, %own : tensor<2xf32>
     %losses = stablehlo.select %is_class, %losses_difference, %nan : tensor<2xi1>, tensor<2xf32>
-    %sum_losses = stablehlo.reduce(%losses init: %zero) applies stablehlo.add across dimensions = [0] : (tensor<2xf32>, tensor<f32>) -> tensor<f32>
+    %sum_losses = stablehlo.reduce(%losses init: %zero_3) applies stablehlo.add across dimensions = [0] : (tensor<2xf32>, tensor<f32>) -> tensor<f32>
     %y = stablehlo.divide %sum_losses, %n : tensor<f32>
     return %y, %probabilities : tensor<f32>, tensor<2x3xf32>
   }
 
   func.func private @softmax_cross_entropy_2x3.grad(%labels: tensor<2xi32>, %probabilities: tensor<2x3xf32>, %dy: tensor<f32>) -> (tensor<2x3xf32>) {
+    %zero = stablehlo.constant dense<0.0> : tensor<2x3xf32>
+    %zero_2 = stablehlo.constant dense<0.0> : tensor<f32>
+    %zero_3 = stablehlo.constant dense<0> : tensor<2xi32>
+    %three = stablehlo.constant dense<3> : tensor<2xi32>
+    %nan = stablehlo.constant dense<0x7FC00000> : tensor<2xf32>
     %n = stablehlo.constant dense<2.0> : tensor<f32>
-    %one = stablehlo.constant dense<1.0> : tensor<2x3xf32>
     %index = stablehlo.iota dim = 0 : tensor<3xi32>
     %index_b = stablehlo.broadcast_in_dim %index, dims = [1] : (tensor<3xi32>) -> tensor<2x3xi32>
     %labels_b = stablehlo.broadcast_in_dim %labels, dims = [0] : (tensor<2xi32>) -> tensor<2x3xi32>
     %is_label = stablehlo.compare EQ, %index_b, %labels_b : (tensor<2x3xi32>, tensor<2x3xi32>) -> tensor<2x3xi1>
-    // dx = (softmax(x) - onehot(label)) * dy / rows
-    %error_difference = stablehlo.subtract %probabilities, %one : tensor<2x3xf32>
-    %error = stablehlo.select %is_label, %error_difference, %probabilities : tensor<2x3xi1>, tensor<2x3xf32>
+    // A label that is no class gives NaN, not a plausible number.
+    %labels_ge_zero_3 = stablehlo.compare GE, %labels, %zero_3 : (tensor<2xi32>, tensor<2xi32>) -> tensor<2xi1>
+    %labels_lt_three = stablehlo.compare LT, %labels, %three : (tensor<2xi32>, tensor<2xi32>) -> tensor<2xi1>
+    %is_class = stablehlo.and %labels_ge_zero_3, %labels_lt_three : tensor<2xi1>
+    // dx = (softmax(x) - onehot(label)) * dy / rows. At the label p - 1 would cancel, so sum the other classes instead.
+    %others_choice = stablehlo.select %is_label, %zero, %probabilities : tensor<2x3xi1>, tensor<2x3xf32>
+    %others = stablehlo.reduce(%others_choice init: %zero_2) applies stablehlo.add across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
+    %neg_others = stablehlo.negate %others : tensor<2xf32>
+    %neg_others_b = stablehlo.broadcast_in_dim %neg_others, dims = [0] : (tensor<2xf32>) -> tensor<2x3xf32>
+    %error = stablehlo.select %is_label, %neg_others_b, %probabilities : tensor<2x3xi1>, tensor<2x3xf32>
     %mean_dy = stablehlo.divide %dy, %n : tensor<f32>
-    %mean_dy_b = stablehlo.broadcast_in_dim %mean_dy, dims = [] : (tensor<f32>) -> tensor<2x3xf32>
-    %dx = stablehlo.multiply %error, %mean_dy_b : tensor<2x3xf32>
+    %mean_dy_b = stablehlo.broadcast_in_dim %mean_dy, dims = [] : (tensor<f32>) -> tensor<2xf32>
+    %weight = stablehlo.select %is_class, %mean_dy_b, %nan : tensor<2xi1>, tensor<2xf32>
+    %weight_b = stablehlo.broadcast_in_dim %weight, dims = [0] : (tensor<2xf32>) -> tensor<2x3xf32>
+    %dx = stablehlo.multiply %error, %weight_b : tensor<2x3xf32>
     return %dx : tensor<2x3xf32>
   }
 

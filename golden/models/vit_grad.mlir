@@ -330,9 +330,13 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
   }
 
   func.func private @attention_2x7x6_heads2.save(%q: tensor<2x7x6xbf16>, %k: tensor<2x7x6xbf16>, %v: tensor<2x7x6xbf16>) -> (tensor<2x7x6xbf16>, tensor<2x2x7x7xf32>) {
-    %scale = stablehlo.constant dense<0.57735026> : tensor<2x2x7x7xf32>
     %neg_inf = stablehlo.constant dense<0xFF800000> : tensor<f32>
-    %zero = stablehlo.constant dense<0.0> : tensor<f32>
+    %neg_inf_2 = stablehlo.constant dense<0xFF800000> : tensor<2x2x7xf32>
+    %zero = stablehlo.constant dense<0.0> : tensor<2x2x7xf32>
+    %zero_2 = stablehlo.constant dense<0.0> : tensor<2x2x7x7xf32>
+    %scale = stablehlo.constant dense<0.57735026> : tensor<2x2x7x7xf32>
+    %zero_3 = stablehlo.constant dense<0.0> : tensor<f32>
+    %one = stablehlo.constant dense<1.0> : tensor<2x2x7xf32>
     %v_f32 = stablehlo.convert %v : (tensor<2x7x6xbf16>) -> tensor<2x7x6xf32>
     %v_f32_4d = stablehlo.reshape %v_f32 : (tensor<2x7x6xf32>) -> tensor<2x7x2x3xf32>
     %v_heads = stablehlo.transpose %v_f32_4d, dims = [0, 2, 1, 3] : (tensor<2x7x2x3xf32>) -> tensor<2x2x7x3xf32>
@@ -340,16 +344,24 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
     %q_heads = stablehlo.transpose %q_4d, dims = [0, 2, 1, 3] : (tensor<2x7x2x3xbf16>) -> tensor<2x2x7x3xbf16>
     %k_4d = stablehlo.reshape %k : (tensor<2x7x6xbf16>) -> tensor<2x7x2x3xbf16>
     %k_heads = stablehlo.transpose %k_4d, dims = [0, 2, 1, 3] : (tensor<2x7x2x3xbf16>) -> tensor<2x2x7x3xbf16>
-    %q_heads_dot_k_heads = stablehlo.dot_general %q_heads, %k_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [3] : (tensor<2x2x7x3xbf16>, tensor<2x2x7x3xbf16>) -> tensor<2x2x7x7xf32>
-    %scores = stablehlo.multiply %q_heads_dot_k_heads, %scale : tensor<2x2x7x7xf32>
-    // Softmax over the keys, shifted so that exp cannot overflow.
-    %max_scores = stablehlo.reduce(%scores init: %neg_inf) applies stablehlo.maximum across dimensions = [3] : (tensor<2x2x7x7xf32>, tensor<f32>) -> tensor<2x2x7xf32>
-    %max_scores_b = stablehlo.broadcast_in_dim %max_scores, dims = [0, 1, 2] : (tensor<2x2x7xf32>) -> tensor<2x2x7x7xf32>
-    %shifted = stablehlo.subtract %scores, %max_scores_b : tensor<2x2x7x7xf32>
-    %e = stablehlo.exponential %shifted : tensor<2x2x7x7xf32>
-    %sum_e = stablehlo.reduce(%e init: %zero) applies stablehlo.add across dimensions = [3] : (tensor<2x2x7x7xf32>, tensor<f32>) -> tensor<2x2x7xf32>
-    %sum_e_b = stablehlo.broadcast_in_dim %sum_e, dims = [0, 1, 2] : (tensor<2x2x7xf32>) -> tensor<2x2x7x7xf32>
-    %probabilities = stablehlo.divide %e, %sum_e_b : tensor<2x2x7x7xf32>
+    %logits = stablehlo.dot_general %q_heads, %k_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [3] : (tensor<2x2x7x3xbf16>, tensor<2x2x7x3xbf16>) -> tensor<2x2x7x7xf32>
+    // Softmax over the keys. The scale multiplies the shifted scores, whose largest is exactly 0.
+    // Shifting by the largest logit changes nothing, and keeps exp from overflowing.
+    %largest = stablehlo.reduce(%logits init: %neg_inf) applies stablehlo.maximum across dimensions = [3] : (tensor<2x2x7x7xf32>, tensor<f32>) -> tensor<2x2x7xf32>
+    // A row of only -inf is hidden: it is neither shifted nor divided, and so gives zeros.
+    %is_hidden = stablehlo.compare EQ, %largest, %neg_inf_2 : (tensor<2x2x7xf32>, tensor<2x2x7xf32>) -> tensor<2x2x7xi1>
+    %shift = stablehlo.select %is_hidden, %zero, %largest : tensor<2x2x7xi1>, tensor<2x2x7xf32>
+    // The largest becomes exactly 0, even if it is +inf, or a product that the compiler fuses into the subtraction.
+    %shift_b = stablehlo.broadcast_in_dim %shift, dims = [0, 1, 2] : (tensor<2x2x7xf32>) -> tensor<2x2x7x7xf32>
+    %is_largest = stablehlo.compare EQ, %logits, %shift_b : (tensor<2x2x7x7xf32>, tensor<2x2x7x7xf32>) -> tensor<2x2x7x7xi1>
+    %logits_minus_shift_b = stablehlo.subtract %logits, %shift_b : tensor<2x2x7x7xf32>
+    %shifted = stablehlo.select %is_largest, %zero_2, %logits_minus_shift_b : tensor<2x2x7x7xi1>, tensor<2x2x7x7xf32>
+    %shifted_scale = stablehlo.multiply %shifted, %scale : tensor<2x2x7x7xf32>
+    %e = stablehlo.exponential %shifted_scale : tensor<2x2x7x7xf32>
+    %sum_e = stablehlo.reduce(%e init: %zero_3) applies stablehlo.add across dimensions = [3] : (tensor<2x2x7x7xf32>, tensor<f32>) -> tensor<2x2x7xf32>
+    %partition = stablehlo.select %is_hidden, %one, %sum_e : tensor<2x2x7xi1>, tensor<2x2x7xf32>
+    %partition_b = stablehlo.broadcast_in_dim %partition, dims = [0, 1, 2] : (tensor<2x2x7xf32>) -> tensor<2x2x7x7xf32>
+    %probabilities = stablehlo.divide %e, %partition_b : tensor<2x2x7x7xf32>
     %y_heads = stablehlo.dot_general %probabilities, %v_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [2], precision = [HIGHEST, HIGHEST] : (tensor<2x2x7x7xf32>, tensor<2x2x7x3xf32>) -> tensor<2x2x7x3xf32>
     %y_heads_t = stablehlo.transpose %y_heads, dims = [0, 2, 1, 3] : (tensor<2x2x7x3xf32>) -> tensor<2x7x2x3xf32>
     %y_f32 = stablehlo.reshape %y_heads_t : (tensor<2x7x2x3xf32>) -> tensor<2x7x6xf32>
@@ -451,51 +463,80 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
 
   func.func private @softmax_cross_entropy_2x3_f32.save(%x: tensor<2x3xf32>, %labels: tensor<2xi32>) -> (tensor<f32>, tensor<2x3xf32>) {
     %neg_inf = stablehlo.constant dense<0xFF800000> : tensor<f32>
-    %zero = stablehlo.constant dense<0.0> : tensor<f32>
+    %neg_inf_2 = stablehlo.constant dense<0xFF800000> : tensor<2xf32>
+    %zero = stablehlo.constant dense<0.0> : tensor<2xf32>
     %zero_2 = stablehlo.constant dense<0.0> : tensor<2x3xf32>
-    %zero_3 = stablehlo.constant dense<0> : tensor<2xi32>
+    %zero_3 = stablehlo.constant dense<0.0> : tensor<f32>
+    %one = stablehlo.constant dense<1.0> : tensor<2xf32>
+    %zero_4 = stablehlo.constant dense<0> : tensor<2xi32>
     %three = stablehlo.constant dense<3> : tensor<2xi32>
     %nan = stablehlo.constant dense<0x7FC00000> : tensor<2xf32>
     %n = stablehlo.constant dense<2.0> : tensor<f32>
     // Shifting by the largest logit changes nothing, and keeps exp from overflowing.
-    %max_x = stablehlo.reduce(%x init: %neg_inf) applies stablehlo.maximum across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
-    %max_x_b = stablehlo.broadcast_in_dim %max_x, dims = [0] : (tensor<2xf32>) -> tensor<2x3xf32>
-    %shifted = stablehlo.subtract %x, %max_x_b : tensor<2x3xf32>
+    %largest = stablehlo.reduce(%x init: %neg_inf) applies stablehlo.maximum across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
+    // A row of only -inf is hidden: it is neither shifted nor divided, and so gives zeros.
+    %is_hidden = stablehlo.compare EQ, %largest, %neg_inf_2 : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xi1>
+    %shift = stablehlo.select %is_hidden, %zero, %largest : tensor<2xi1>, tensor<2xf32>
+    // The largest becomes exactly 0, even if it is +inf, or a product that the compiler fuses into the subtraction.
+    %shift_b = stablehlo.broadcast_in_dim %shift, dims = [0] : (tensor<2xf32>) -> tensor<2x3xf32>
+    %is_largest = stablehlo.compare EQ, %x, %shift_b : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xi1>
+    %x_minus_shift_b = stablehlo.subtract %x, %shift_b : tensor<2x3xf32>
+    %shifted = stablehlo.select %is_largest, %zero_2, %x_minus_shift_b : tensor<2x3xi1>, tensor<2x3xf32>
     %e = stablehlo.exponential %shifted : tensor<2x3xf32>
-    %partition = stablehlo.reduce(%e init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
+    %sum_e = stablehlo.reduce(%e init: %zero_3) applies stablehlo.add across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
+    %partition = stablehlo.select %is_hidden, %one, %sum_e : tensor<2xi1>, tensor<2xf32>
     %partition_b = stablehlo.broadcast_in_dim %partition, dims = [0] : (tensor<2xf32>) -> tensor<2x3xf32>
     %probabilities = stablehlo.divide %e, %partition_b : tensor<2x3xf32>
     %index = stablehlo.iota dim = 0 : tensor<3xi32>
     %index_b = stablehlo.broadcast_in_dim %index, dims = [1] : (tensor<3xi32>) -> tensor<2x3xi32>
     %labels_b = stablehlo.broadcast_in_dim %labels, dims = [0] : (tensor<2xi32>) -> tensor<2x3xi32>
     %is_label = stablehlo.compare EQ, %index_b, %labels_b : (tensor<2x3xi32>, tensor<2x3xi32>) -> tensor<2x3xi1>
+    // The loss is log(rest + exp(own)) - own. In a near-certain row that sum is close to 1, so keep only its excess.
     %shifted_or_zero_2 = stablehlo.select %is_label, %shifted, %zero_2 : tensor<2x3xi1>, tensor<2x3xf32>
-    %picked = stablehlo.reduce(%shifted_or_zero_2 init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
-    // A label that is no class gives NaN, not a plausible loss.
-    %labels_ge_zero_3 = stablehlo.compare GE, %labels, %zero_3 : (tensor<2xi32>, tensor<2xi32>) -> tensor<2xi1>
+    %own = stablehlo.reduce(%shifted_or_zero_2 init: %zero_3) applies stablehlo.add across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
+    %zero_2_or_e = stablehlo.select %is_label, %zero_2, %e : tensor<2x3xi1>, tensor<2x3xf32>
+    %rest = stablehlo.reduce(%zero_2_or_e init: %zero_3) applies stablehlo.add across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
+    %expm1_own = stablehlo.exponential_minus_one %own : tensor<2xf32>
+    %rest_plus_expm1_own = stablehlo.add %rest, %expm1_own : tensor<2xf32>
+    %excess = stablehlo.select %is_hidden, %zero, %rest_plus_expm1_own : tensor<2xi1>, tensor<2xf32>
+    // A label that is no class gives NaN, not a plausible number.
+    %labels_ge_zero_4 = stablehlo.compare GE, %labels, %zero_4 : (tensor<2xi32>, tensor<2xi32>) -> tensor<2xi1>
     %labels_lt_three = stablehlo.compare LT, %labels, %three : (tensor<2xi32>, tensor<2xi32>) -> tensor<2xi1>
-    %is_class = stablehlo.and %labels_ge_zero_3, %labels_lt_three : tensor<2xi1>
-    %log_partition = stablehlo.log %partition : tensor<2xf32>
-    %losses_difference = stablehlo.subtract %log_partition, %picked : tensor<2xf32>
+    %is_class = stablehlo.and %labels_ge_zero_4, %labels_lt_three : tensor<2xi1>
+    %log1p_excess = stablehlo.log_plus_one %excess : tensor<2xf32>
+    %losses_difference = stablehlo.subtract %log1p_excess, %own : tensor<2xf32>
     %losses = stablehlo.select %is_class, %losses_difference, %nan : tensor<2xi1>, tensor<2xf32>
-    %sum_losses = stablehlo.reduce(%losses init: %zero) applies stablehlo.add across dimensions = [0] : (tensor<2xf32>, tensor<f32>) -> tensor<f32>
+    %sum_losses = stablehlo.reduce(%losses init: %zero_3) applies stablehlo.add across dimensions = [0] : (tensor<2xf32>, tensor<f32>) -> tensor<f32>
     %y = stablehlo.divide %sum_losses, %n : tensor<f32>
     return %y, %probabilities : tensor<f32>, tensor<2x3xf32>
   }
 
   func.func private @softmax_cross_entropy_2x3_f32.grad(%labels: tensor<2xi32>, %probabilities: tensor<2x3xf32>, %dy: tensor<f32>) -> (tensor<2x3xf32>) {
+    %zero = stablehlo.constant dense<0.0> : tensor<2x3xf32>
+    %zero_2 = stablehlo.constant dense<0.0> : tensor<f32>
+    %zero_3 = stablehlo.constant dense<0> : tensor<2xi32>
+    %three = stablehlo.constant dense<3> : tensor<2xi32>
+    %nan = stablehlo.constant dense<0x7FC00000> : tensor<2xf32>
     %n = stablehlo.constant dense<2.0> : tensor<f32>
-    %one = stablehlo.constant dense<1.0> : tensor<2x3xf32>
     %index = stablehlo.iota dim = 0 : tensor<3xi32>
     %index_b = stablehlo.broadcast_in_dim %index, dims = [1] : (tensor<3xi32>) -> tensor<2x3xi32>
     %labels_b = stablehlo.broadcast_in_dim %labels, dims = [0] : (tensor<2xi32>) -> tensor<2x3xi32>
     %is_label = stablehlo.compare EQ, %index_b, %labels_b : (tensor<2x3xi32>, tensor<2x3xi32>) -> tensor<2x3xi1>
-    // dx = (softmax(x) - onehot(label)) * dy / rows
-    %error_difference = stablehlo.subtract %probabilities, %one : tensor<2x3xf32>
-    %error = stablehlo.select %is_label, %error_difference, %probabilities : tensor<2x3xi1>, tensor<2x3xf32>
+    // A label that is no class gives NaN, not a plausible number.
+    %labels_ge_zero_3 = stablehlo.compare GE, %labels, %zero_3 : (tensor<2xi32>, tensor<2xi32>) -> tensor<2xi1>
+    %labels_lt_three = stablehlo.compare LT, %labels, %three : (tensor<2xi32>, tensor<2xi32>) -> tensor<2xi1>
+    %is_class = stablehlo.and %labels_ge_zero_3, %labels_lt_three : tensor<2xi1>
+    // dx = (softmax(x) - onehot(label)) * dy / rows. At the label p - 1 would cancel, so sum the other classes instead.
+    %others_choice = stablehlo.select %is_label, %zero, %probabilities : tensor<2x3xi1>, tensor<2x3xf32>
+    %others = stablehlo.reduce(%others_choice init: %zero_2) applies stablehlo.add across dimensions = [1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<2xf32>
+    %neg_others = stablehlo.negate %others : tensor<2xf32>
+    %neg_others_b = stablehlo.broadcast_in_dim %neg_others, dims = [0] : (tensor<2xf32>) -> tensor<2x3xf32>
+    %error = stablehlo.select %is_label, %neg_others_b, %probabilities : tensor<2x3xi1>, tensor<2x3xf32>
     %mean_dy = stablehlo.divide %dy, %n : tensor<f32>
-    %mean_dy_b = stablehlo.broadcast_in_dim %mean_dy, dims = [] : (tensor<f32>) -> tensor<2x3xf32>
-    %dx = stablehlo.multiply %error, %mean_dy_b : tensor<2x3xf32>
+    %mean_dy_b = stablehlo.broadcast_in_dim %mean_dy, dims = [] : (tensor<f32>) -> tensor<2xf32>
+    %weight = stablehlo.select %is_class, %mean_dy_b, %nan : tensor<2xi1>, tensor<2xf32>
+    %weight_b = stablehlo.broadcast_in_dim %weight, dims = [0] : (tensor<2xf32>) -> tensor<2x3xf32>
+    %dx = stablehlo.multiply %error, %weight_b : tensor<2x3xf32>
     return %dx : tensor<2x3xf32>
   }
 
@@ -633,11 +674,11 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
     %dp_probabilities = stablehlo.multiply %dp, %probabilities : tensor<2x2x7x7xf32>
     %expected_dp = stablehlo.reduce(%dp_probabilities init: %zero) applies stablehlo.add across dimensions = [3] : (tensor<2x2x7x7xf32>, tensor<f32>) -> tensor<2x2x7xf32>
     %expected_dp_b = stablehlo.broadcast_in_dim %expected_dp, dims = [0, 1, 2] : (tensor<2x2x7xf32>) -> tensor<2x2x7x7xf32>
-    %dscores_difference = stablehlo.subtract %dp, %expected_dp_b : tensor<2x2x7x7xf32>
-    %dscores_product = stablehlo.multiply %probabilities, %dscores_difference : tensor<2x2x7x7xf32>
-    %dscores = stablehlo.multiply %dscores_product, %scale : tensor<2x2x7x7xf32>
-    %dq_heads = stablehlo.dot_general %dscores, %k_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [2], precision = [HIGHEST, HIGHEST] : (tensor<2x2x7x7xf32>, tensor<2x2x7x3xf32>) -> tensor<2x2x7x3xf32>
-    %dk_heads = stablehlo.dot_general %dscores, %q_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [2] x [2], precision = [HIGHEST, HIGHEST] : (tensor<2x2x7x7xf32>, tensor<2x2x7x3xf32>) -> tensor<2x2x7x3xf32>
+    %dlogits_difference = stablehlo.subtract %dp, %expected_dp_b : tensor<2x2x7x7xf32>
+    %dlogits_product = stablehlo.multiply %probabilities, %dlogits_difference : tensor<2x2x7x7xf32>
+    %dlogits = stablehlo.multiply %dlogits_product, %scale : tensor<2x2x7x7xf32>
+    %dq_heads = stablehlo.dot_general %dlogits, %k_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [2], precision = [HIGHEST, HIGHEST] : (tensor<2x2x7x7xf32>, tensor<2x2x7x3xf32>) -> tensor<2x2x7x3xf32>
+    %dk_heads = stablehlo.dot_general %dlogits, %q_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [2] x [2], precision = [HIGHEST, HIGHEST] : (tensor<2x2x7x7xf32>, tensor<2x2x7x3xf32>) -> tensor<2x2x7x3xf32>
     %dv_heads = stablehlo.dot_general %probabilities, %dy_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [2] x [2], precision = [HIGHEST, HIGHEST] : (tensor<2x2x7x7xf32>, tensor<2x2x7x3xf32>) -> tensor<2x2x7x3xf32>
     %dq_heads_t = stablehlo.transpose %dq_heads, dims = [0, 2, 1, 3] : (tensor<2x2x7x3xf32>) -> tensor<2x7x2x3xf32>
     %dq_f32 = stablehlo.reshape %dq_heads_t : (tensor<2x7x2x3xf32>) -> tensor<2x7x6xf32>
