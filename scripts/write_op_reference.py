@@ -21,7 +21,8 @@ In Python and in manifests an option is spelled with `_` for `-`. Norms and acti
 so do the layers apart from `conv2d` and `attention`. Weights are laid out as PyTorch stores them.
 
 With no `--spelling`, a target takes the first spelling marked for it that suits the shape, and otherwise the
-first that applies.
+first that applies. [Numerics](numerics.md) has the error bounds, and the rules that every op keeps for large inputs,
+infinite logits, bad labels and empty shapes.
 """
 _FAMILIES = {"norm": "Norms", "activation": "Activations", "layer": "Layers"}
 

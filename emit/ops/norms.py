@@ -15,7 +15,9 @@ from emit.ops.record import ON_XLA_CPU, Domain, Input, Op, Plan, Spelling
 from emit.options import Option, Options
 
 _FORMULA = "ops/norm.j2"
+_RMS = "ops/rms_norm.j2"
 _DOTS = "ops/norm_dots.j2"
+_SCALED = "ops/norm_scaled.j2"
 _AFFINE_INPUTS = {"vector": ("gamma", "beta"), "scale": ("gamma",), "scalar": ("gamma", "beta"), "none": ()}
 
 EPS = Option("eps", parsers.real, 1e-5, "added to the variance")
@@ -31,31 +33,42 @@ MOMENTUM = Option("momentum", parsers.fraction, None, "also update running_mean 
 FLAT = Option("flat", parsers.flag, False, "x, y and their gradients cross the boundary as [N, C*H*W]")
 
 
-def _plan(shape: Shape, options: Options, axes: Axes, parameter_axes: Axes, shifts: bool = True) -> Plan:
-    """One statistic per slice along `axes`, with gamma and beta along `parameter_axes`."""
+def _plan(shape: Shape, options: Options, axes: Axes, parameter_axes: Axes, centres: bool = True) -> Plan:
+    """One statistic per slice along `axes`, with gamma and beta along `parameter_axes`.
+
+    Only a norm that `centres` has a beta.
+    """
     parameter_shape = () if options["affine"] == "scalar" else sizes_at(shape, parameter_axes)
-    parameters = [name for name in _AFFINE_INPUTS[options["affine"]] if shifts or name != "beta"]
+    parameters = [name for name in _AFFINE_INPUTS[options["affine"]] if centres or name != "beta"]
     return Plan(
         inputs=[Input("x", shape), *(Input(name, parameter_shape) for name in parameters)],
-        variables={"axes": axes, "parameter_axes": parameter_axes, "eps": exact(options["eps"])},
+        variables={
+            "axes": axes,
+            "parameter_axes": parameter_axes,
+            "eps": exact(options["eps"]),
+            "centres": centres,
+            "unscaled": _FORMULA if centres else _RMS,  # What the scaled spelling extends.
+        },
         absent={"gamma": 1, "beta": 0},
     )
 
 
-def _in_layout(plan: Plan, purpose: str, formula: str = _FORMULA, **variables: Any) -> Plan:
+def _in_layout(plan: Plan, spelling: str, purpose: str, **variables: Any) -> Plan:
     """`plan`, with its formula run in another layout. The axes in `variables` are that layout's."""
-    defaults = {"data": Layout(), "parameters": Layout(), "purpose": purpose, "formula": formula}
-    return replace(plan, template="ops/norm_in_layout.j2", variables={**plan.variables, **defaults, **variables})
+    formula = {"dots": _DOTS, "scaled": _SCALED}.get(spelling, _FORMULA)
+    defaults = {"data": Layout(), "parameters": Layout(), "may_lack_channels": False}
+    variables = {**plan.variables, **defaults, "purpose": purpose, "formula": formula, **variables}
+    return replace(plan, template="ops/norm_in_layout.j2", variables=variables)
 
 
-def _layer_norm(shape: Shape, options: Options, spelling: str, shifts: bool = True) -> Plan:
+def _layer_norm(shape: Shape, options: Options, spelling: str, centres: bool = True) -> Plan:
     need_rank(shape, 1, "[..., features]")
     axes = checked_axes(options["axes"], shape)
-    return _plan(shape, options, axes, axes, shifts)
+    return _plan(shape, options, axes, axes, centres)
 
 
 def _rms_norm(shape: Shape, options: Options, spelling: str) -> Plan:
-    return _layer_norm(shape, options, spelling, shifts=False)
+    return _layer_norm(shape, options, spelling, centres=False)
 
 
 def _instance_norm(shape: Shape, options: Options, spelling: str) -> Plan:
@@ -69,18 +82,25 @@ def _batch_norm(shape: Shape, options: Options, spelling: str) -> Plan:
     if options["momentum"] is None:
         return plan
     samples = sizes_at(shape, (0, *spatial))
-    if is_static(samples) and known_elements(samples) < 2:
+    if is_static(samples) and known_elements(samples) == 1:
         raise EmitError(
             f"a running variance needs at least 2 samples per channel, and shape {format_shape(shape)} "
-            f"has {known_elements(samples)}; use a larger batch, or leave out momentum"
+            "has 1; use a larger batch, or leave out momentum"
         )
     running = _statistics("running_", shape[channel])
+    formula = "ops/batch_norm_running.j2"
+    variables = {
+        "momentum": exact(options["momentum"]),
+        "may_be_empty": 0 in samples or not is_static(samples),
+        "unscaled": formula,
+    }
     return replace(
         plan,
         inputs=[*plan.inputs, *running],
-        variables={**plan.variables, "momentum": exact(options["momentum"])},
+        variables={**plan.variables, **variables},
+        absent={**plan.absent, "unscale": 1},
         updates=[spec.name for spec in running],
-        template="ops/batch_norm_running.j2",
+        template=_SCALED if spelling == "scaled" else formula,
     )
 
 
@@ -105,13 +125,22 @@ def _group_norm(shape: Shape, options: Options, spelling: str) -> Plan:
     if isinstance(channels, int) and channels % groups:
         raise EmitError(f"groups must divide the channels, and {groups} does not divide {channels}")
     plan = _plan(shape, options, spatial, (channel,))
-    if spelling == "masked" or not isinstance(channels, int):
+    if spelling == "masked" or not is_static(shape) or not isinstance(channels, int):
         pooled = ChannelGroups(spatial, channel, groups)
         purpose = "Statistics are taken per channel, then pooled over the channels of each group."
-        return _in_layout(plan, purpose, axes=pooled, statistics=pooled, statistic_axes=(0, channel))
+        return _in_layout(
+            plan,
+            spelling,
+            purpose,
+            axes=pooled,
+            statistics=pooled,
+            statistic_axes=(0, channel),
+            may_lack_channels=channels == 0 or not isinstance(channels, int),
+        )
     split = (groups, channels // groups)
     return _in_layout(
         plan,
+        spelling,
         "Split the channels into groups.",
         data=Layout("groups", shape, (*shape[:channel], *split, *shape[channel + 1 :])),
         parameters=Layout("groups", (channels,), split),
@@ -134,8 +163,8 @@ def _channel_layer_norm(shape: Shape, options: Options, spelling: str) -> Plan:
     if spelling != "transpose" or channel == len(shape) - 1:
         return _in_layout(
             plan,
+            spelling,
             "Restore the feature map's axes." if boundary != shape else "",
-            _DOTS if spelling == "dots" else _FORMULA,
             data=Layout("map", boundary, shape),
             statistics=Layout(),
             statistic_axes=(0, *spatial),
@@ -146,6 +175,7 @@ def _channel_layer_norm(shape: Shape, options: Options, spelling: str) -> Plan:
     last = len(merged) + 1
     return _in_layout(
         plan,
+        spelling,
         "Gather each position's channels into a row.",
         data=Layout("rows", boundary, (*shape[:2], *merged), (0, *range(2, last + 1), 1)),
         statistics=Layout("rows", (shape[0], *positions), (shape[0], *merged)),
@@ -153,6 +183,12 @@ def _channel_layer_norm(shape: Shape, options: Options, spelling: str) -> Plan:
         axes=(last,),
         parameter_axes=(last,),
     )
+
+
+_PLAIN_SPELLING = Spelling("plain", _FORMULA, "centres twice, and sums with reductions")
+_SCALED_SPELLING = Spelling(
+    "scaled", _SCALED, "scales each slice by a power of two first, for every finite x", recomputes=True
+)
 
 
 def _norm(
@@ -163,6 +199,7 @@ def _norm(
     samples: Sequence[Options],
     proof_case: Options,
     *spellings: Spelling,
+    scaled: Spelling = _SCALED_SPELLING,
 ) -> Op:
     return Op(
         name=name,
@@ -170,7 +207,7 @@ def _norm(
         family="norm",
         plan=plan,
         options=[EPS, AFFINE, *options],
-        spellings=spellings or [Spelling("plain", _FORMULA)],
+        spellings=[*(spellings or [_PLAIN_SPELLING]), scaled],
         residuals=["xhat", "istd"],
         reference=f"emit.reference.norms:{name}",
         definition=f"emit.reference.definitions:{name}",
@@ -209,7 +246,7 @@ OPS = [
         [AXES],
         [{"shape": (2, 3, 16)}, {"shape": (2, 3, 5), "axes": (0, 2), "affine": "scalar"}],
         {"shape": (2, 3, 4)},
-        Spelling("plain", _FORMULA, "centres twice, and sums with reductions"),
+        _PLAIN_SPELLING,
         _DOTS_SPELLING,
     ),
     _norm(
@@ -219,7 +256,7 @@ OPS = [
         [AXES],
         [{"shape": (2, 3, 16)}, {"shape": (2, 3, 5), "axes": (1, 2), "affine": "none"}],
         {"shape": (2, 3, 4)},
-        Spelling("plain", "ops/rms_norm.j2"),
+        Spelling("plain", _RMS, "sums with a reduction"),
     ),
     _norm(
         "group_norm",
@@ -260,7 +297,8 @@ OPS = [
         [CHANNELS_LAST],
         [{"shape": (2, 3, 5, 7)}],
         {"shape": (2, 3, 4)},
-        Spelling("plain", "ops/batch_norm_inference.j2"),
+        Spelling("plain", "ops/batch_norm_inference.j2", "subtracts the mean, then multiplies"),
+        scaled=Spelling("scaled", "ops/batch_norm_inference_scaled.j2", "subtracts halves, for every finite x"),
     ),
     _norm(
         "channel_layer_norm",

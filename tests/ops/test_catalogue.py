@@ -7,6 +7,12 @@ from support import ACTIVATIONS, CASES, ONE_PER_SPELLING, each, thorough
 import emit
 
 variant = pytest.mark.usefixtures("variant")
+# The scaled norms that centre share one template, and one of them stands for the rest in other types and back ends.
+FORMULAS = [
+    case
+    for case in ONE_PER_SPELLING
+    if case["spelling"] != "scaled" or case["op"] in ("layer_norm", "rms_norm", "batch_norm_inference")
+]
 
 
 def assert_passes(**case):
@@ -32,7 +38,7 @@ def test_f32_in_one_direction(case, direction):
 
 
 @variant
-@each(ONE_PER_SPELLING)
+@each(FORMULAS)
 @pytest.mark.parametrize("dtype", [thorough("f16"), "bf16", "f64"])
 def test_other_types(case, dtype):
     assert_passes(**case, dtype=dtype, direction="both")
@@ -47,14 +53,14 @@ def test_residuals(case, direction):
 
 @variant
 def test_on_iree(batched_iree):
-    cases = [case | {"direction": "both"} for case in ONE_PER_SPELLING]
+    cases = [case | {"direction": "both"} for case in FORMULAS]
     backend = batched_iree(cases)
     assert_all_pass(cases, backend)
     assert not backend.unused
 
 
 @variant
-@each(ONE_PER_SPELLING)
+@each(FORMULAS)
 @pytest.mark.parametrize("dtype", ["f32", thorough("bf16")])
 def test_on_the_interpreter(case, dtype):
     report = emit.check(**case, dtype=dtype, direction="both", backend="interpreter")

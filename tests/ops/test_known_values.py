@@ -65,9 +65,50 @@ def test_activations(op, dtype, x, y, dx, target):
 )  # fmt: skip
 def test_norms(op, dtype, eps, x, y):
     inputs = {"x": stored_as([x], dtype), "gamma": stored_as(np.ones(len(x)), dtype)}
-    for spelling in ("plain", "dots") if op == "layer_norm" else ("plain",):
+    for spelling in ("plain", "dots", "scaled") if op == "layer_norm" else ("plain", "scaled"):
         results = run_op(op, inputs, eps=eps, affine="scale", direction="forward", spelling=spelling)
         assert_close(results["y"], [y], RELATIVE[dtype])
+
+
+@pytest.mark.parametrize(
+    ("op", "dtype", "eps", "x", "y"),
+    [
+        # The sum, the differences and the squares all overflow.
+        ("layer_norm", "f32", 1e-5, [3e38, 3e38, -3e38, -3e38], [1, 1, -1, -1]),
+        ("layer_norm", "f64", 1e-5, [1.7e308, 1.7e308, -1.7e308, -1.7e308], [1, 1, -1, -1]),
+        ("rms_norm", "bf16", 1e-5, [3 * 2.0**125, -4 * 2.0**125], [0.8485281374, -1.13137085]),
+        # Scaling by the magnitude would lose eps, and divide 0 by 0.
+        ("layer_norm", "f32", 1e-5, [3e38] * 4, [0] * 4),
+        # eps counts beside a huge spread, and beside squares or differences that are subnormal.
+        ("layer_norm", "f32", 3e38, [1e19, -1e19], [0.5, -0.5]),
+        ("rms_norm", "f32", 9.9e-37, [1e-19, -1e-19], [0.1, -0.1]),
+        ("layer_norm", "f32", 1e-12, [2.0**-120, 2.0**-120 + 2.0**-129], [-1e6 * 2.0**-130, 1e6 * 2.0**-130]),
+    ],
+)  # fmt: skip
+def test_scaled_norms(op, dtype, eps, x, y):
+    results = run_op(op, {"x": stored_as([x], dtype)}, eps=eps, affine="none", direction="forward", spelling="scaled")
+    assert_close(results["y"], [y], RELATIVE.get(dtype, 1e-14))
+
+
+def test_a_scaled_norms_gradient_outlives_a_subnormal_istd():
+    inputs = {"x": np.float32([[2e38, 2e38, -2e38, -2e38]]), "dy": np.float32([[4e15, 0, 0, 0]])}
+    options = {"affine": "none", "spelling": "scaled", "residuals": True}
+    saved = run_op("layer_norm", inputs, direction="forward", **options)
+    results = run_op("layer_norm", inputs | saved, direction="backward", **options)
+    assert_close(results["dx"], [[1e-23, -1e-23, 0, 0]], 2e-6)
+
+
+def test_scaled_running_statistics_fit_where_the_batchs_variance_does_not():
+    inputs = {"x": np.float32([[1e20], [3e20]]), "running_mean": np.float32([0]), "running_var": np.float32([0])}
+    results = run_op("batch_norm", inputs, momentum=0.01, affine="none", direction="forward", spelling="scaled")
+    np.testing.assert_allclose([results["running_mean"], results["running_var"]], [[2e18], [2e38]], rtol=2e-6)
+
+
+@pytest.mark.parametrize("shape", ["0x1", "N,1"])
+def test_an_empty_batch_leaves_the_running_statistics(shape):
+    inputs = {"x": np.ones((0, 1), np.float32), "running_mean": np.float32([2]), "running_var": np.float32([3])}
+    results = run_op("batch_norm", inputs, shape=shape, momentum=0.1, affine="none", direction="forward")
+    assert [results["running_mean"].item(), results["running_var"].item()] == [2, 3]
 
 
 @each([case for case in CASES if case["op"] in set(NORMS) - {"rms_norm", "batch_norm_inference"}])
@@ -95,6 +136,13 @@ def test_an_empty_batch_gives_zero_parameter_gradients(op, shape):
     assert results["dgamma"].tolist() == results["dbeta"].tolist() == [0, 0, 0]
 
 
+@pytest.mark.parametrize("shape", ["1x0x3", "1,C,3"])
+def test_groups_of_no_channels_have_variance_0(shape):
+    options = {"groups": 2, "affine": "none", "eps": 0.25, "residuals": True, "direction": "forward"}
+    results = run_op("group_norm", {"x": np.ones((1, 0, 3), np.float32)}, shape=shape, **options)
+    assert results["istd"].tolist() == [[2, 2]]
+
+
 def test_groups_that_do_not_divide_a_dynamic_channel_count_give_nan():
     x = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
     results = run_op("group_norm", {"x": x, "dy": x}, shape="2,?,4", groups=2, affine="none")
@@ -109,10 +157,57 @@ def test_softmax_and_the_loss_stay_finite_at_large_logits():
     assert results["dx"].tolist() == [[0, 0, 0], [0.5, -0.5, 0]]
 
 
-@pytest.mark.parametrize("label", [-1, 3])
+def loss_of(logits, label):
+    inputs = {"x": np.float32([logits]), "labels": np.int32([label]), "dy": np.float32(1)}
+    results = run_op("softmax_cross_entropy", inputs)
+    return [results["y"], *results["dx"][0]]
+
+
+@pytest.mark.parametrize("label", [-1, 2, 3, -100])
 def test_a_label_that_is_no_class_gives_nan(label):
-    inputs = {"x": np.zeros((1, 3), np.float32), "labels": np.int32([label])}
-    assert np.isnan(run_op("softmax_cross_entropy", inputs, direction="forward")["y"])
+    assert np.isnan(loss_of([0, 0], label)).all()
+
+
+@pytest.mark.parametrize(
+    ("logits", "label", "loss", "dx"),
+    [
+        # log(1 + tiny) and p − 1 cancel.
+        ([12, 0], 0, 6.144193478e-06, [-6.144174602e-06, 6.144174602e-06]),
+        ([18, 0], 0, 1.522997963e-08, [-1.522997951e-08, 1.522997951e-08]),
+        ([0, 80], 1, 1.804851388e-35, [1.804851388e-35, -1.804851388e-35]),
+        ([0, -INF], 0, 0, [0, 0]),
+        ([0, -INF], 1, INF, [1, -1]),
+        ([INF, 0], 0, 0, [0, 0]),
+        ([INF, INF], 0, np.log(2), [-0.5, 0.5]),
+        ([-INF, -INF], 0, INF, [0, 0]),
+    ],
+)
+def test_the_loss_of_certain_and_near_certain_rows(logits, label, loss, dx):
+    np.testing.assert_allclose(loss_of(logits, label), [loss, *dx], rtol=RELATIVE["f32"])
+
+
+@pytest.mark.parametrize("dtype", ["f32", "f16"])
+def test_softmax_of_infinite_rows(dtype):
+    x = stored_as([[-INF, -INF, -INF], [INF, 0, -INF], [INF, 5, INF], [INF, np.nan, 0]], dtype)
+    results = run_op("softmax", {"x": x, "dy": stored_as([[1, 2, 3]] * 4, dtype)})
+    np.testing.assert_array_equal(results["y"], [[0, 0, 0], [1, 0, 0], [0.5, 0, 0.5], [np.nan] * 3])
+    np.testing.assert_array_equal(results["dx"], [[0, 0, 0], [0, 0, 0], [-0.5, 0, 0.5], [np.nan] * 3])
+
+
+@pytest.mark.parametrize("heads", [1, 128])
+def test_attention_at_large_equal_scores(heads):
+    """XLA fuses the scale, or with narrow heads q·k itself, into the subtraction of the largest score."""
+    ones = np.ones((1, 2, 128), np.float32)
+    for size in (30000, 1.2345e15):
+        results = run_op("attention", {"q": ones * size, "k": ones * size, "v": ones, "dy": ones}, heads=heads)
+        assert {name: set(array.flat) for name, array in results.items()} == {"y": {1}, "dq": {0}, "dk": {0}, "dv": {1}}
+
+
+def test_a_mean_over_nothing_is_0_at_dynamic_sizes():
+    rows = {"x": np.ones((0, 3), np.float32), "labels": np.int32([])}
+    assert run_op("softmax_cross_entropy", rows, shape="?x3", direction="forward")["y"] == 0
+    positions = {"x": np.ones((1, 2, 0), np.float32)}
+    assert run_op("global_average_pool", positions, shape="1x2x?", direction="forward")["y"].tolist() == [[0, 0]]
 
 
 @pytest.mark.parametrize("dtype", ["f32", "f16", "bf16", thorough("f64")])

@@ -1,0 +1,89 @@
+// Backward of instance_norm: y = gamma * (x - mean) / sqrt(var + eps) + beta, with one mean and variance per sample and channel.
+// stablehlo-emit gen instance_norm --shape 2x3x5x7 --direction backward --spelling scaled
+module {
+  func.func @main(
+    %x: tensor<2x3x5x7xf32> loc("x"),
+    %gamma: tensor<3xf32> loc("gamma"),
+    %beta: tensor<3xf32> loc("beta"),
+    %dy: tensor<2x3x5x7xf32> loc("dy")
+  ) -> (
+    tensor<2x3x5x7xf32> {jax.result_info = "dx"},
+    tensor<3xf32> {jax.result_info = "dgamma"},
+    tensor<3xf32> {jax.result_info = "dbeta"}
+  ) {
+    %neg_inf = stablehlo.constant dense<0xFF800000> : tensor<f32>
+    %too_large = stablehlo.constant dense<281474980000000.0> : tensor<2x3xf32>
+    %too_small = stablehlo.constant dense<9.536743e-07> : tensor<2x3xf32>
+    %one = stablehlo.constant dense<1.0> : tensor<2x3xf32>
+    %root_up = stablehlo.constant dense<65536.0> : tensor<2x3xf32>
+    %root_down = stablehlo.constant dense<9.094947e-13> : tensor<2x3xf32>
+    %eps = stablehlo.constant dense<1.0e-05> : tensor<2x3xf32>
+    %n = stablehlo.constant dense<35.0> : tensor<2x3x5x7xf32>
+    %zero = stablehlo.constant dense<0.0> : tensor<f32>
+    %n_2 = stablehlo.constant dense<35.0> : tensor<2x3xf32>
+    // Scale a slice down if its squares could overflow, and up if its differences could be flushed to zero.
+    %x_at_0_0 = stablehlo.slice %x [0:2, 0:3, 0:1, 0:1] : (tensor<2x3x5x7xf32>) -> tensor<2x3x1x1xf32>
+    %anchor = stablehlo.reshape %x_at_0_0 : (tensor<2x3x1x1xf32>) -> tensor<2x3xf32>
+    %anchor_b = stablehlo.broadcast_in_dim %anchor, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x5x7xf32>
+    %x_minus_anchor_b = stablehlo.subtract %x, %anchor_b : tensor<2x3x5x7xf32>
+    %abs_x_minus_anchor_b = stablehlo.abs %x_minus_anchor_b : tensor<2x3x5x7xf32>
+    %spread = stablehlo.reduce(%abs_x_minus_anchor_b init: %neg_inf) applies stablehlo.maximum across dimensions = [2, 3] : (tensor<2x3x5x7xf32>, tensor<f32>) -> tensor<2x3xf32>
+    %abs_anchor = stablehlo.abs %anchor : tensor<2x3xf32>
+    %size = stablehlo.add %spread, %abs_anchor : tensor<2x3xf32>
+    %spread_gt_too_large = stablehlo.compare GT, %spread, %too_large : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xi1>
+    %size_lt_too_small = stablehlo.compare LT, %size, %too_small : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xi1>
+    %root_up_or_one = stablehlo.select %size_lt_too_small, %root_up, %one : tensor<2x3xi1>, tensor<2x3xf32>
+    %root = stablehlo.select %spread_gt_too_large, %root_down, %root_up_or_one : tensor<2x3xi1>, tensor<2x3xf32>
+    %scale = stablehlo.multiply %root, %root : tensor<2x3xf32>
+    %scale_b = stablehlo.broadcast_in_dim %scale, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x5x7xf32>
+    %x_scaled = stablehlo.multiply %x, %scale_b : tensor<2x3x5x7xf32>
+    %eps_scale = stablehlo.multiply %eps, %scale : tensor<2x3xf32>
+    %eps_scaled = stablehlo.multiply %eps_scale, %scale : tensor<2x3xf32>
+    // Estimate the mean from one of the slice's own elements, so that a constant slice is exact.
+    %x_scaled_at_0_0 = stablehlo.slice %x_scaled [0:2, 0:3, 0:1, 0:1] : (tensor<2x3x5x7xf32>) -> tensor<2x3x1x1xf32>
+    %sample = stablehlo.reshape %x_scaled_at_0_0 : (tensor<2x3x1x1xf32>) -> tensor<2x3xf32>
+    %sample_b = stablehlo.broadcast_in_dim %sample, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x5x7xf32>
+    %offset = stablehlo.subtract %x_scaled, %sample_b : tensor<2x3x5x7xf32>
+    // Divide before summing. After it, a compiler could fuse the division into this add for only some uses of the pivot.
+    %share = stablehlo.divide %offset, %n : tensor<2x3x5x7xf32>
+    %sum_share = stablehlo.reduce(%share init: %zero) applies stablehlo.add across dimensions = [2, 3] : (tensor<2x3x5x7xf32>, tensor<f32>) -> tensor<2x3xf32>
+    %pivot = stablehlo.add %sample, %sum_share : tensor<2x3xf32>
+    // Centre again, to remove what rounding left of a large mean.
+    %pivot_b = stablehlo.broadcast_in_dim %pivot, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x5x7xf32>
+    %rough = stablehlo.subtract %x_scaled, %pivot_b : tensor<2x3x5x7xf32>
+    %sum_rough = stablehlo.reduce(%rough init: %zero) applies stablehlo.add across dimensions = [2, 3] : (tensor<2x3x5x7xf32>, tensor<f32>) -> tensor<2x3xf32>
+    %mean_rough = stablehlo.divide %sum_rough, %n_2 : tensor<2x3xf32>
+    %mean_rough_b = stablehlo.broadcast_in_dim %mean_rough, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x5x7xf32>
+    %xc = stablehlo.subtract %rough, %mean_rough_b : tensor<2x3x5x7xf32>
+    %xc_sq = stablehlo.multiply %xc, %xc : tensor<2x3x5x7xf32>
+    %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [2, 3] : (tensor<2x3x5x7xf32>, tensor<f32>) -> tensor<2x3xf32>
+    %var = stablehlo.divide %sum_xc_sq, %n_2 : tensor<2x3xf32>
+    %var_plus_eps_scaled = stablehlo.add %var, %eps_scaled : tensor<2x3xf32>
+    %istd = stablehlo.rsqrt %var_plus_eps_scaled : tensor<2x3xf32>
+    %istd_b = stablehlo.broadcast_in_dim %istd, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x5x7xf32>
+    %xhat = stablehlo.multiply %xc, %istd_b : tensor<2x3x5x7xf32>
+    %gamma_b = stablehlo.broadcast_in_dim %gamma, dims = [1] : (tensor<3xf32>) -> tensor<2x3x5x7xf32>
+    // The true istd may be subnormal, so the scale goes into dx in two halves, one before the products and one after.
+    %istd_halfway = stablehlo.multiply %istd, %root : tensor<2x3xf32>
+    // dx = istd * (g - mean(g) - xhat * mean(g * xhat)), with g = gamma * dy.
+    %g = stablehlo.multiply %dy, %gamma_b : tensor<2x3x5x7xf32>
+    %sum_g = stablehlo.reduce(%g init: %zero) applies stablehlo.add across dimensions = [2, 3] : (tensor<2x3x5x7xf32>, tensor<f32>) -> tensor<2x3xf32>
+    %mean_g = stablehlo.divide %sum_g, %n_2 : tensor<2x3xf32>
+    %mean_g_b = stablehlo.broadcast_in_dim %mean_g, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x5x7xf32>
+    %gc = stablehlo.subtract %g, %mean_g_b : tensor<2x3x5x7xf32>
+    %g_xhat = stablehlo.multiply %g, %xhat : tensor<2x3x5x7xf32>
+    %sum_g_xhat = stablehlo.reduce(%g_xhat init: %zero) applies stablehlo.add across dimensions = [2, 3] : (tensor<2x3x5x7xf32>, tensor<f32>) -> tensor<2x3xf32>
+    %projection = stablehlo.divide %sum_g_xhat, %n_2 : tensor<2x3xf32>
+    %projection_b = stablehlo.broadcast_in_dim %projection, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x5x7xf32>
+    %xhat_projection_b = stablehlo.multiply %xhat, %projection_b : tensor<2x3x5x7xf32>
+    %dx_difference = stablehlo.subtract %gc, %xhat_projection_b : tensor<2x3x5x7xf32>
+    %istd_halfway_b = stablehlo.broadcast_in_dim %istd_halfway, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x5x7xf32>
+    %dx_2 = stablehlo.multiply %istd_halfway_b, %dx_difference : tensor<2x3x5x7xf32>
+    %dy_xhat = stablehlo.multiply %dy, %xhat : tensor<2x3x5x7xf32>
+    %dgamma = stablehlo.reduce(%dy_xhat init: %zero) applies stablehlo.add across dimensions = [0, 2, 3] : (tensor<2x3x5x7xf32>, tensor<f32>) -> tensor<3xf32>
+    %dbeta = stablehlo.reduce(%dy init: %zero) applies stablehlo.add across dimensions = [0, 2, 3] : (tensor<2x3x5x7xf32>, tensor<f32>) -> tensor<3xf32>
+    %root_b = stablehlo.broadcast_in_dim %root, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x5x7xf32>
+    %dx = stablehlo.multiply %dx_2, %root_b : tensor<2x3x5x7xf32>
+    return %dx, %dgamma, %dbeta : tensor<2x3x5x7xf32>, tensor<3xf32>, tensor<3xf32>
+  }
+}
