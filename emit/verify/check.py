@@ -18,7 +18,7 @@ from emit.text.module import Module
 from emit.verify.bounds import CLASSIC_RANGE, Trial
 from emit.verify.expectations import Trials, result_specs
 from emit.verify.inputs import Recipe
-from emit.verify.judge import Kinds, concluded, judge, read_kinds, read_slack, slack_notes
+from emit.verify.judge import Kinds, concluded, judge, listed, read_kinds, read_slack, slack_notes
 from emit.verify.report import CheckReport
 
 # The references hold about a dozen float64 temporaries for each element that goes in or comes out.
@@ -52,8 +52,8 @@ def check(
     )
     theirs = None if file is None else read_file(file)
     request = request_for(op, shape, theirs, direction=direction, **options)
-    seed, factor = parsers.named("seed", parsers.whole_number, seed), read_slack(slack)
-    kinds = kinds if isinstance(kinds, str) or not isinstance(kinds, Iterable) else list(kinds)
+    seed, factor = parsers.named("seed", parsers.seed, seed), read_slack(slack)
+    kinds = listed(kinds)
     directions = request.directions if direction is None else (request.direction,)
     ours = {each: emit_op(request.going(each)) for each in directions}
     programs = matching(theirs, ours) if theirs else {each: read_program(module) for each, module in ours.items()}
@@ -106,6 +106,9 @@ def check_programs(
         if not tried:
             raise EmitError(f"{note}; choose other kinds")
         notes.append(f"Not tried: {note}.")
+    for spec in request.plan.inputs:
+        if spec.domain is None and (domain := sizes[-1].domains[spec.name]).kind == "index":
+            notes.append(f"{spec.name} has no declared domain, and is taken to be {domain}.")
     if 0 in request.shape:
         notes.append("The shape is empty, so most results have no element to compare.")
     if cases != [request]:

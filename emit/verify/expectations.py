@@ -15,6 +15,7 @@ from emit.errors import EmitError
 from emit.ir.types import static_sizes
 from emit.layer.emitter import emit_op
 from emit.layer.request import Request
+from emit.ops.record import Domain
 from emit.text.module import TensorSpec
 from emit.verify.bounds import Expected, Trial
 from emit.verify.families import FAMILIES, activation_reference
@@ -55,6 +56,10 @@ class Trials:
         self._family = FAMILIES[request.op.family]
         self._whole = _arguments(request, seed)
         self._arguments = self._whole.flattened(_PERIOD) if self._family.elementwise else self._whole
+
+    @property
+    def domains(self) -> dict[str, Domain]:
+        return {argument.name: argument.domain for argument in self._whole.all}
 
     @cached_property
     def recipes(self) -> list[Recipe]:

@@ -21,6 +21,8 @@ def judge(programs: Mapping[str, Program], trials: Iterable[Trial], runner: Runn
     for trial in trials:
         results = {}
         for direction, executable in executables.items():
+            if any(spec.name not in trial.inputs for spec in executable.inputs):
+                continue  # These inputs are for an earlier step alone.
             try:
                 results[direction] = executable(trial.inputs)
             except BackendError as error:
@@ -54,13 +56,19 @@ def slack_notes(slack: float) -> list[str]:
     return [] if slack == 1 else [f"The bounds are multiplied by {slack:g}."]
 
 
-def read_kinds(kinds: Kinds | None, known: Collection[str]) -> list[str] | None:
-    """Names or a list with commas, in any case, where a space, a hyphen and an underscore are all the same."""
+def listed(kinds: Kinds | None) -> list[str] | None:
+    """From names, or from one string with commas."""
     if kinds is None:
         return None
-    names = kinds.split(",") if isinstance(kinds, str) else list(kinds) if isinstance(kinds, Iterable) else [kinds]
+    names = kinds if isinstance(kinds, Iterable) and not isinstance(kinds, str) else str(kinds).split(",")
+    return [name for name in map(str, names) if name.strip()]
+
+
+def read_kinds(kinds: Kinds | None, known: Collection[str]) -> list[str] | None:
+    """In any case, and a space, a hyphen and an underscore are all the same."""
+    if (names := listed(kinds)) is None:
+        return None
     by_key = {_key(kind): kind for kind in known}
-    names = [name for name in map(str, names) if name.strip()]
     if not names:
         raise EmitError(f"kinds is empty; choose from {', '.join(by_key.values())}")
     for name in names:

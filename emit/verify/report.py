@@ -9,6 +9,7 @@ from tabulate import tabulate
 
 from emit.arrays.types import Array
 from emit.backends.protocol import BackendError
+from emit.errors import EmitError
 from emit.verify import bounds
 from emit.verify.bounds import Expected, Trial
 
@@ -167,9 +168,9 @@ def _word(passed: bool) -> str:
 def _extent(wrong: list[KindResult], kinds: tuple[KindResult, ...]) -> str:
     if len(wrong) == len(kinds):
         return "Wrong on every kind of input."
-    if len(wrong) == 1 and wrong[0].where:
-        return f"Wrong only at {wrong[0].where} ({wrong[0].kind} inputs)."
     only = "" if any(kind.kind == "ordinary" for kind in wrong) else "only "
+    if only and len(wrong) == 1 and wrong[0].where:
+        return f"Wrong only at {wrong[0].where} ({wrong[0].kind} inputs)."
     return f"Wrong {only}on these kinds of input: {', '.join(kind.kind for kind in wrong)}."
 
 
@@ -191,7 +192,8 @@ class Tally:
         self._kinds[trial.kind] = replace(known, runs=known.runs + 1)
         for direction, arrays in results.items():
             for name, got in arrays.items():
-                expected = trial.expected[name]
+                if (expected := trial.expected.get(name)) is None:
+                    raise EmitError(f"the reference gives no {name}")
                 self.add(direction, name, got, expected, trial.kind, trial.inputs, trial.detail, trial.elementwise)
                 if self._worst[direction, name].share > before:
                     self._failing = trial

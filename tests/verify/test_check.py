@@ -121,3 +121,73 @@ def test_the_activation_bound(dtype, x, got, passes):
     with np.errstate(all="ignore"):
         expected = bounds.for_activation(identity, np.array([x], float), 1.0, dtype, ["y"])["y"]
     assert (bounds.worst(np.array([got]), expected).share <= 1) == passes
+
+
+def test_wrong_only_at_minus_infinity_reads_differently(cli, tmp_path):
+    (tmp_path / "m.mlir").write_text(exported(jax.nn.silu, (4, 64)))
+    outcome = cli("check swish --file m.mlir")
+    assert (outcome.status, outcome.out.splitlines()[-2]) == (1, "Wrong only at x = -inf (infinite inputs).")
+    kinds = {kind.pop("kind"): kind for kind in json.loads(cli("check swish --file m.mlir --json").out)["kinds"]}
+    assert {name: kind["misses"] for name, kind in kinds.items() if not kind["passed"]} == {"infinite": 4 * 64}
+    assert kinds["ordinary"]["compared"] == kinds["ordinary"]["runs"] * 4 * 64
+    assert cli("check swish --file m.mlir --kinds ordinary,Hard").status == 0
+    assert "Wrong on these kinds of input: ordinary" in cli("check gelu --file m.mlir --kinds ordinary,nan").out
+
+
+def test_slack_multiplies_the_bounds():
+    def off(text, arrays):
+        return [np.maximum(arrays[0], 0) * np.float32(1 + 2**-14)]
+
+    tight, loose = (
+        emit.check("relu", 8, direction="forward", kinds=["ordinary"], backend=off, slack=s) for s in (16, 64)
+    )
+    assert (tight.passed, loose.passed) == (False, True)
+    assert tight.worst.share == pytest.approx(2, rel=0.01)
+    assert "multiplied by 64" in str(loose)
+
+
+@pytest.mark.parametrize(
+    ("flags", "word"),
+    [
+        ("--kinds ordinery", "'ordinary'"),
+        ("--kinds ,", "empty"),
+        ("--slack 0", "above 0"),
+        ("--slack nan", "slack"),
+        ("--slack inf", "slack"),
+    ],
+)
+def test_bad_kinds_and_slack_are_refused(flags, word, cli):
+    assert_refused(cli(f"check relu --shape 4 {flags}"), word)
+
+
+def test_the_file_gives_the_shape_and_dtype_that_are_left_out():
+    module = emit.generate("layer_norm", "?x6", dtype="bf16", direction="backward")
+    assert emit.check("layer_norm", file=module, kinds="ordinary").subject.startswith("layer_norm ?x6 bf16")
+    with pytest.raises(emit.EmitError, match="signature"):
+        emit.check("layer_norm", file=module, dtype="f32")
+
+
+def test_a_back_ends_failure_is_in_the_report_with_the_inputs_that_caused_it():
+    def crashes_on_nan(text, arrays):
+        if np.isnan(arrays[0]).any():
+            raise emit.BackendError("signal 11", "crashed", "last words")
+        return [np.maximum(arrays[0], 0)]
+
+    report = emit.check("relu", 4, direction="forward", backend=crashes_on_nan)
+    assert (report.passed, report.outcome, report.status, report.failure.inputs) == (False, "crashed", 2, "nan")
+    assert np.isnan(report.failing.inputs["x"]).all()
+    assert str(report).endswith("last words\nNO VERDICT: crashed")
+    short = emit.check("relu", 4, direction="forward", backend=lambda text, arrays: [arrays[0][:2]])
+    assert (short.outcome, short.status) == ("wrong", 1)
+
+
+def test_sweep_groups_its_misses_into_ranges():
+    def holed(text, arrays):
+        (x,) = arrays
+        with np.errstate(invalid="ignore"):
+            return [np.where(((x >= 2) & (x < 4)) | (x == -8) | (x == np.inf), -1, np.maximum(x, 0)).astype(x.dtype)]
+
+    report = emit.sweep("relu", dtype="f16", direction="forward", backend=holed)
+    found = [(span.low, span.high, span.misses, span.tried) for span in report.results[0].ranges]
+    assert found == [(-8, -8, 1, 1), (2, 4 - 2**-9, 1024, 1024), (np.inf, np.inf, 1, 1)]
+    assert "x from 2 to 3.99804688" in str(report)

@@ -5,6 +5,7 @@ import pytest
 
 import emit
 from emit.layer.request import make_request
+from emit.ops.record import Domain, Output
 from emit.ops.registry import BUILT_IN
 from emit.verify.expectations import Trials, trials
 from emit.verify.report import Tally
@@ -109,3 +110,68 @@ def test_quick_gives_at_most_three_sets_and_ordinary_first(op):
     kinds = [trial.kind for trial in trials(make_request(op.name, **op.samples[0]), 0, quick=True)]
     assert kinds[0] == "ordinary"
     assert len(set(kinds)) == len(kinds) <= 3
+
+
+def register(path, template, reference, inputs, **plan):
+    (path / "mine.j2").write_text(template)
+    emit.register(
+        emit.Op(
+            name="mine",
+            summary="a plug-in",
+            spellings=[emit.Spelling("plain", path / "mine.j2")],
+            plan=lambda shape, options, spelling: emit.Plan(inputs, **plan),
+            reference=reference,
+        )
+    )
+
+
+LOOKUP = """{% block forward %}
+%grid = einsum("n,r->nr", %weights, sum(%table, 1))
+%chosen = indices(%grid, 1) == along(%ids, %grid, 0)
+%y = einsum("nr,rd->nd", select(%chosen, along(%weights, %grid, 0), 0), %table)
+{% endblock %}
+{% block backward %}
+%kept = select(both(%chosen, along(%ids, %grid, 0) < LIMIT), along(%weights, %grid, 0), 0)
+%dtable = einsum("nr,nd->rd", %kept, %dy)
+{% endblock %}"""
+
+
+@pytest.mark.parametrize(("limit", "domain"), [(7, None), (3, None), (6, None), (6, Domain.index(7))])
+def test_a_lookup_is_tried_on_every_row_of_its_table(limit, domain, tmp_path):
+    def lookup(a, options):
+        rows = np.eye(7)[a["ids"].astype(int)] * a["weights"][:, None]
+        return {"y": rows @ a["table"], "dtable": rows.T @ a["dy"]}
+
+    ids = emit.Input("ids", (2,), False, "i32", domain)
+    inputs = [emit.Input("table", (7, 3)), ids, emit.Input("weights", (2,), False)]
+    register(tmp_path, LOOKUP.replace("LIMIT", str(limit)), lookup, inputs)
+    report = emit.check("mine", "7x3", direction="backward")
+    assert report.passed == (limit == 7), str(report)
+    assert ("ids has no declared domain" in str(report)) == (domain is None)
+
+
+SEVERAL = """{% block forward %}
+%y = select(%keep, %x, 0)
+%positive = %x > 0
+%larger = maximum(%counts, FLOOR)
+{% endblock %}"""
+
+
+@pytest.mark.parametrize("floor", [-127, -126])
+def test_a_forward_only_op_with_integers_and_booleans_is_compared_exactly(floor, tmp_path):
+    def several(a, options):
+        return {"y": a["x"] * a["keep"], "positive": a["x"] > 0, "larger": np.maximum(a["counts"], -127)}
+
+    inputs = [
+        emit.Input("x", (5,)),
+        emit.Input("keep", (5,), dtype="i1"),
+        emit.Input("counts", (5,), dtype="i8", domain=Domain()),
+    ]
+    outputs = [Output("y"), Output("positive"), Output("larger")]
+    register(tmp_path, SEVERAL.replace("FLOOR", str(floor)), several, inputs, outputs=outputs)
+    report = emit.check("mine", 5, slack=1000)
+    assert {(result.direction, result.result): result.passed for result in report.results} == {
+        ("forward", "y"): True,
+        ("forward", "positive"): True,
+        ("forward", "larger"): floor == -127,
+    }

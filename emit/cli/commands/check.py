@@ -8,7 +8,6 @@ from emit.cli.backend_flags import BACKEND_KEYWORDS, add_backend_flags, ask_for_
 from emit.cli.output import show
 from emit.cli.parser import Parser, keywords
 from emit.errors import EmitError
-from emit.models.config import PRESETS
 from emit.ops import registry
 
 SUMMARY = "run an op or model, and diff it against NumPy"
@@ -43,5 +42,7 @@ def _is_model(subject: str) -> bool:
     try:
         registry.find(subject)
     except EmitError:
-        return subject in PRESETS or "/" in subject or subject.endswith(".json") or os.path.exists(subject)  # noqa: PTH110
+        from emit.models.architecture import presets
+
+        return subject in presets() or "/" in subject or subject.endswith(".json") or os.path.exists(subject)  # noqa: PTH110
     return False

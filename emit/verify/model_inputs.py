@@ -1,0 +1,129 @@
+"""The kinds of input for a network. Unlike fresh weights, they let every layer and every setting matter."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from emit.arrays.types import Array, stored_as
+from emit.ir.types import static_sizes
+from emit.models.network import Network, Parameter
+from emit.models.request import ModelRequest
+from emit.ops.record import Domain
+from emit.text.module import TensorSpec
+from emit.verify.inputs import Argument
+
+# A parameter's first value and its shape say what it is, but for these.
+_TABLE = re.compile(r"cls_token|position_embeddings")  # Random, and added to the activations.
+_LAYER_SCALE = re.compile(r"layer_scale")  # Constant, and not the gain of a norm.
+_ATTENTION = re.compile(r"(query|value|attention\.output\.dense)\.weight")
+_BEFORE_ACTIVATION = re.compile(r"(intermediate\.dense|fc1|pwconv1|weights_in)\.weight")
+_DRAWS = 4
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One set of inputs."""
+
+    kind: str
+    size: float = 1  # Of every activation.
+    idle: bool = False  # The norms' gains are 0, so nearly every gradient is exactly 0.
+    bad_label: bool = False
+    draw: int = 0  # Which random weights.
+    detail: str = ""
+
+
+def settings(request: ModelRequest, trains: bool) -> list[Setting]:
+    """The most telling first."""
+    least = 2.0**-9 if request.options["dtype"] == "f16" else 2.0**-24
+    # An architecture may fix some eps itself, most often at 1e-6 or 1e-5.
+    every_eps = [*(value for name, value in request.config.items() if name.endswith(("_eps", "_epsilon"))), 1e-6]
+    sizes = dict.fromkeys(2.0 ** round(np.log2(np.clip(eps**0.5, least, 1))) for eps in every_eps)
+    near_eps = [Setting("near eps", size, detail=f"values about {size:.0e}") for size in sizes]
+    training = [Setting("zero gradients", idle=True)] if trains else []
+    # In a tiny network one draw of weights may happen to hide a layer.
+    redrawn = [Setting("ordinary", draw=draw, detail=f"draw {draw + 1}") for draw in range(1, _DRAWS)]
+    return [Setting("ordinary"), near_eps[0], *training, *near_eps[1:], *redrawn]
+
+
+class ModelInputs:
+    def __init__(self, request: ModelRequest, net: Network, specs: Sequence[TensorSpec], seed: int, draw: int) -> None:
+        """`specs` are the arguments of the step that takes the most."""
+        self._request, self._specs, self.draw = request, specs, draw
+        self.roles = {parameter.name: _role(parameter) for parameter in net.parameters}
+        self.data = [spec.name for spec in specs[len(self.roles) :][: len(net.inputs)]]
+        random = np.random.default_rng([seed, draw])
+        self._drawn = {spec.name: self._draw(spec, random) for spec in specs}
+        self._sharpen()
+        # Exact in the network's own type, so that rounding them takes nothing from the bound.
+        for name in (*self.roles, *self.data):
+            self._drawn[name] = stored_as(self._drawn[name], request.options["dtype"]).astype(np.float32)
+
+    def _draw(self, spec: TensorSpec, random: np.random.Generator) -> Array:
+        shape, role = static_sizes(spec.shape), self.roles.get(spec.name)
+        if spec.name == "labels":
+            classes = Domain.index(self._request.config["num_labels"])
+            return Argument(spec.name, shape, spec.dtype, classes).ordinary(random)
+        noise: Array = np.asarray(random.standard_normal(shape, np.float32))
+        if spec.name.startswith("optimizer."):
+            return noise
+        if role == "matrix":
+            noise /= prod(shape[1:]) ** 0.5
+        elif role is not None:
+            noise = (role in ("gain", "layer scale")) + noise / (2 if role == "table" else 4)
+        return noise
+
+    def _sharpen(self) -> None:
+        """With plain random weights, other functions would pass in 16 bits for exp and for the activation."""
+        matrices = [name for name, role in self.roles.items() if role == "matrix"]
+        for name, following in pairwise(matrices):
+            if _ATTENTION.search(name):
+                self._drawn[name] *= 2  # Attention is far from flat, and is not drowned by the other layers.
+            if _BEFORE_ACTIVATION.search(name):
+                rows, columns = self._drawn[name], self._drawn[following].T
+                bias = self._drawn.get(name.removesuffix("weight") + "bias", np.zeros(len(rows)))
+                units = len(columns)
+                # Activations differ most below zero, where they are small: half of the units work there, amplified.
+                bias[:units:2] -= 2
+                rows[:units:2] /= 2
+                columns[::2] *= 4
+                # A few reach past the corners at 3 and 6.
+                rows[1:units:8] *= 4
+                columns[1::8] /= 4
+
+    def made(self, setting: Setting) -> dict[str, Array]:
+        return {spec.name: stored_as(self._value(spec.name, setting), spec.dtype) for spec in self._specs}
+
+    def _value(self, name: str, setting: Setting) -> Any:
+        drawn, role = self._drawn[name], self.roles.get(name)
+        if name == "learning_rate":
+            return 0.5
+        if name.startswith("optimizer."):
+            return self._state(name.split(".")[1], drawn, setting)
+        if name == "labels" and setting.bad_label:
+            return np.append(drawn.ravel()[:-1], self._request.config["num_labels"]).reshape(drawn.shape)
+        if role in ("matrix", "layer scale") or drawn.dtype.kind != "f":
+            return drawn
+        # With the data, all that is added, and the gains scaled alike, every norm sees values of that size.
+        return drawn * (0 if setting.idle and role == "gain" else setting.size)
+
+    def _state(self, name: str, noise: Array, setting: Setting) -> Any:
+        # With no gradient, moments as small as AdamW's eps make that eps matter.
+        size = max(self._request.options["adam_eps"], 1e-15) if setting.idle else 0.1
+        if name == "step":
+            return 1000 if setting.idle else 3
+        if name == "v":
+            return size * size * np.exp(noise / 4)
+        return noise * (size if setting.size == 1 else 0)  # Old moments would drown small gradients.
+
+
+def _role(parameter: Parameter) -> str:
+    if parameter.initial is None:
+        return "table" if _TABLE.search(parameter.name) or len(parameter.tensor.shape) < 2 else "matrix"
+    if _LAYER_SCALE.search(parameter.name):
+        return "layer scale"
+    return "gain" if parameter.initial else "bias"

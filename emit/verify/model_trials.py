@@ -1,0 +1,139 @@
+"""What the reference says each result of a network's steps should be, with its bound."""
+
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from emit.arrays import memory
+from emit.arrays.types import Array
+from emit.errors import EmitError, blamed_on
+from emit.graph.graph import activation_elements
+from emit.ir.types import compute_type
+from emit.mlir.program import Program
+from emit.models.request import ModelRequest
+from emit.models.steps import define
+from emit.ops.record import resolve
+from emit.reference import networks
+from emit.reference.arrays import Scaled, largest, scaled
+from emit.verify.bounds import Expected, Trial, for_scaled, limits
+from emit.verify.model_inputs import ModelInputs, Setting, settings
+
+# Of each tensor's largest value. Errors add up through the layers, so these are wider than one layer's.
+SHARE_OF_SCALE = {"f32": 1e-4, "f64": 1e-10}
+
+# In 16 bits the bound follows the network. Its spread is how far the reference moves when every weight and input
+# is off by up to this many roundings, and a result may be off by a multiple of that, plus as many roundings.
+ROUNDINGS = 4
+SPREADS = {"output": 1, "gradient": 3}
+# Measuring costs runs of the reference. In a large network the errors average out, and these spreads, in
+# roundings of the largest value, stand for it.
+ASSUMED_SPREAD = {"output": 8, "gradient": 16}
+_MOST_PAIRS = 3
+_BUDGET = 2**20  # Elements of weights and activations, over the runs that measure one set's spread.
+# A rounding can carry a unit across a corner, and then its gradient jumps. No assumed spread covers that.
+_WITH_CORNERS = ("relu", "relu6", "hard_swish")
+# Small values lose digits in f16 on the way to a gradient.
+_F16_FLOOR = 2.0**-16
+
+
+def model_trials(
+    request: ModelRequest,
+    programs: Mapping[str, Program],
+    seed: int = 0,
+    kinds: Collection[str] | None = None,
+    quick: bool = False,
+) -> Iterator[Trial]:
+    """For these steps' modules. `quick` gives at most three."""
+    specs = max((program.inputs for program in programs.values()), key=len)
+    net = define(request).net
+    work = memory.elements(specs) + activation_elements(net.graph)
+    memory.require(48 * work, "checking this model")
+    inputs, pairs = ModelInputs(request, net, specs, seed, 0), min(_BUDGET // (2 * work), _MOST_PAIRS)
+    chosen = [each for each in settings(request, "train" in programs) if kinds is None or each.kind in kinds]
+    is_large, seen = kinds is None and not pairs, set()
+    for setting in chosen[: 3 if quick else None]:
+        if kinds is None and pairs < _MOST_PAIRS and setting.kind in seen:
+            continue
+        seen.add(setting.kind)
+        if setting.draw != inputs.draw:
+            inputs = ModelInputs(request, net, specs, seed, setting.draw)
+        arrays = inputs.made(setting)
+        # A forward pass shows an eps as well as the gradients do, at a quarter of the cost.
+        if is_large and setting.kind == "near eps" and "forward" in programs:
+            arrays.pop("labels", None)
+        with np.errstate(all="ignore"):
+            expected = _Reference(request, inputs, arrays, setting).expected(pairs, "train" in programs)
+        yield Trial(setting.kind, arrays, expected, setting.detail)
+
+
+class _Reference:
+    def __init__(self, request: ModelRequest, inputs: ModelInputs, arrays: dict[str, Array], setting: Setting) -> None:
+        self._request, self._inputs, self._setting = request, inputs, setting
+        self._exact = {name: x.astype(np.float64) if x.dtype.kind == "f" else x for name, x in arrays.items()}
+        self._dtype, self._wide = request.options["dtype"], compute_type(request.options["dtype"])
+
+    def expected(self, pairs: int, trains: bool) -> dict[str, Expected]:
+        if self._setting.bad_label:  # The step must give NaN, and change nothing.
+            unchanged = self._exact | {"loss": np.array(np.nan)}
+            return {name: Expected(x, np.broadcast_to(0.0, x.shape), self._wide) for name, x in unchanged.items()}
+        want = self._run(self._exact)
+        bounds = self._bounds(want, pairs)
+        expected = {name: for_scaled(Scaled(want[name].value, bounds[name]), self._wide, 1) for name in want}
+        return expected | (self._after_update(expected) if trains else {})
+
+    def _run(self, arrays: Mapping[str, Array]) -> dict[str, Scaled]:
+        architecture, weights = self._request.architecture, {name: arrays[name] for name in self._inputs.roles}
+        data = [arrays[name] for name in self._inputs.data]
+        with blamed_on(f"the reference of {architecture.model_type}"):
+            results = resolve(architecture.reference)(self._request.config, weights, *data, arrays.get("labels"))
+            found = {name: scaled(result) for name, result in results.items()}
+        if "labels" in arrays and (lacking := {"loss", *(f"grad.{name}" for name in weights)} - found.keys()):
+            raise EmitError(f"the reference of {architecture.model_type} gives no {min(lacking)}; use step forward")
+        return found
+
+    def _bounds(self, want: Mapping[str, Scaled], pairs: int) -> dict[str, float]:
+        if self._dtype in SHARE_OF_SCALE:
+            return {name: SHARE_OF_SCALE[self._dtype] * each.scale for name, each in want.items()}
+        rounding = float(limits(self._dtype).eps) / 2
+        if "loss" in want and self._request.config.get("hidden_act") in _WITH_CORNERS:
+            pairs = max(pairs, 1)
+        spreads = self._spreads(want, pairs, ROUNDINGS * rounding)
+        floor = _F16_FLOOR if self._dtype == "f16" and self._setting.size < 1 else 0
+        bounds = {}
+        for name, each in want.items():
+            part, unit = "gradient" if name.startswith("grad.") else "output", rounding * each.scale
+            spread = spreads[name] if pairs else ASSUMED_SPREAD[part] * unit
+            bounds[name] = SPREADS[part] * (spread + ROUNDINGS * unit) + (floor if part == "gradient" else 0)
+        return bounds
+
+    def _spreads(self, want: Mapping[str, Scaled], pairs: int, size: float) -> dict[str, float]:
+        """Each disturbance is run with both signs, so that one of the two crosses any corner that is near."""
+        random, spreads = np.random.default_rng(0), dict.fromkeys(want, 0.0)
+        floats = [name for name in (*self._inputs.roles, *self._inputs.data) if self._exact[name].dtype.kind == "f"]
+        for _ in range(pairs):
+            noise = {name: random.uniform(-size, size, self._exact[name].shape) for name in floats}
+            for sign in (1, -1):
+                moved = self._run(self._exact | {n: self._exact[n] * (1 + sign * noise[n]) for n in floats})
+                spreads = {name: max(spreads[name], largest(moved[name].value - want[name].value)) for name in want}
+        return spreads
+
+    def _after_update(self, expected: Mapping[str, Expected]) -> dict[str, Expected]:
+        """The update is in the wide type. It may be off by as much as gradients within their bounds move it."""
+        gradients = {name: expected[f"grad.{name}"] for name in self._inputs.roles}
+
+        def updated(sign: int) -> dict[str, Array]:
+            moved = {name: each.want + sign * each.bound for name, each in gradients.items()}
+            return networks.optimise(self._exact, moved, self._request.options)
+
+        new, above, below, results = updated(0), updated(1), updated(-1), {}
+        for name, value in new.items():
+            old, reach = self._exact[name], np.maximum(np.abs(above[name] - value), np.abs(below[name] - value))
+            if name in gradients:  # The step is not monotonic in the gradient, so a tensor takes its widest.
+                own = for_scaled(Scaled(value, largest(value - old) + largest(value) / 16), self._wide)
+                reach = np.asarray(largest(reach))
+            else:
+                sizes: Any = np.abs(value) + np.abs(old)
+                own = for_scaled(Scaled(np.asarray(value), sizes), self._wide)
+            results[name] = Expected(own.want, np.broadcast_to(own.bound + reach, own.want.shape), self._wide)
+        return results

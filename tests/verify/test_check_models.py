@@ -1,0 +1,91 @@
+"""A wrong network must fail even in bf16, and the right one must pass."""
+
+import json
+
+import numpy as np
+import pytest
+from ml_dtypes import bfloat16
+from support import assert_refused
+
+import emit
+from emit.mlir.program import read_program
+from emit.models.request import make_model_request
+from emit.verify.model_trials import model_trials
+from emit.verify.report import Tally
+
+VIT = {
+    "model_type": "vit", "hidden_size": 32, "num_attention_heads": 4, "intermediate_size": 48,
+    "num_hidden_layers": 1, "image_size": 16, "patch_size": 4, "num_labels": 10,
+}  # fmt: skip
+
+
+def judged(text, trials):
+    """The kinds of input on which a module is wrong."""
+    tally, executable = Tally(), emit.Executable(text)
+    for trial in trials:
+        tally.judge(trial, {"step": executable(trial.inputs)})
+    return {kind.kind for kind in tally.kinds() if not kind.passed}
+
+
+@pytest.fixture(scope="module")
+def forward_trials():
+    request, program = make_model_request(VIT, dtype="bf16"), read_program(emit.model(VIT, dtype="bf16"))
+    return list(model_trials(request, {"forward": program}))
+
+
+@pytest.mark.parametrize(
+    ("change", "kind"),
+    [
+        ({"hidden_act": "silu"}, "ordinary"),
+        ({"hidden_act": "relu"}, "ordinary"),
+        ({"num_attention_heads": 2}, "ordinary"),
+        ({"layer_norm_eps": 1e-6}, "near eps"),
+        ({"layer_norm_eps": 1e-13}, "near eps"),
+    ],
+    ids=str,
+)
+def test_a_wrong_setting_fails_in_bf16(change, kind, forward_trials):
+    assert kind in judged(emit.model(VIT | change, dtype="bf16").text, forward_trials)
+
+
+def test_a_wrong_softmax_fails_in_bf16_and_the_right_one_passes(forward_trials):
+    text = emit.model(VIT, dtype="bf16").text
+    assert not judged(text, forward_trials)
+    assert "ordinary" in judged(text.replace("stablehlo.exponential %", "stablehlo.logistic %"), forward_trials)
+
+
+def test_the_optimisers_settings_are_held_tightly_in_bf16():
+    config, options = VIT | {"num_hidden_layers": 0}, {"step": "train", "dtype": "bf16"}
+    right = emit.model(config, **options)
+    trials = list(model_trials(make_model_request(config, **options), {"train": read_program(right)}, quick=True))
+    assert len(trials) == 3
+    assert not judged(right.text, trials)
+    for change in ({"adam_eps": 2e-8}, {"weight_decay": 0.011}, {"beta2": 0.998}):
+        assert "zero gradients" in judged(emit.model(config, **options, **change).text, trials), change
+
+
+def test_a_file_gives_the_step_and_the_batch_and_is_named(cli, tmp_path):
+    config = VIT | {"num_hidden_layers": 0}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    (tmp_path / "theirs.mlir").write_text(emit.model(config, step="train", batch=3).text)
+    outcome = cli("check config.json --file theirs.mlir --kinds zero-gradients")
+    assert outcome.status == 0
+    assert "batch 3, theirs.mlir," in outcome.out.splitlines()[0]
+    assert_refused(cli("check config.json --kinds zero-gradients"), "ordinary", "near eps")
+
+
+def test_a_golden_with_another_eps_has_different_numbers(tmp_path):
+    def manifest(eps):
+        (tmp_path / "net.json").write_text(json.dumps(VIT | {"num_hidden_layers": 0}))
+        entry = f'[[module]]\nname = "step"\nmodel = "net.json"\nstep = "train"\nadam_eps = {eps}\n'
+        (tmp_path / "manifest.toml").write_text(entry)
+
+    manifest(1e-5)
+    emit.update_golden(tmp_path)
+    manifest(1e-8)
+    assert "different numbers" in str(emit.check_golden(tmp_path))
+
+
+def test_inputs_are_exact_in_the_networks_type(forward_trials):
+    for array in forward_trials[0].inputs.values():
+        assert np.array_equal(array, array.astype(bfloat16).astype(np.float32))
