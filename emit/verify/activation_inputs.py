@@ -37,7 +37,7 @@ def recipes(arguments: Arguments, request: Request) -> Iterator[Recipe]:
         yield from signed(kind, _about(factor), times(1), "x", (always, small))
         for name in arguments.cotangents:
             yield from signed(kind, _bend, _about(factor), name, (always, small, small, small))
-    yield from signed("infinite", _about(np.inf), times(1), "", (quick, small))
+    yield from signed("infinite", _about(np.inf), times(1), "", (quick, always))
     yield Recipe("nan", {x: filled(np.nan)}, rank=always)
 
 

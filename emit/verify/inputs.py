@@ -47,7 +47,7 @@ def times(factor: float) -> Change:
     return lambda values: values * factor
 
 
-def plus(offset: float) -> Change:
+def plus(offset: float | Array) -> Change:
     return lambda values: values + offset
 
 

@@ -36,7 +36,9 @@ def for_layers(arguments: Arguments, request: Request) -> Iterator[Recipe]:
         yield Recipe("constant", dict.fromkeys(floats, filled(3 * 2.0 ** (3 if half else 13))))
         yield Recipe("constant", dict.fromkeys(floats[:2], filled(3 * 2.0 ** (13 if half else 45))), "huge")
         yield from _magnitudes(arguments)
-    yield from (recipe for recipe in _discrete(arguments) if recipe.kind != "bad index")
+        yield from _near_certain(arguments)
+        yield from _infinite(arguments)
+    yield from _discrete(arguments)
 
 
 def for_norms(arguments: Arguments, request: Request) -> Iterator[Recipe]:
@@ -117,22 +119,32 @@ def _magnitudes(arguments: Arguments) -> Iterator[Recipe]:
         each.append(Recipe("huge", {small: times(1 / huge), large: times(huge)}, f"{large}, with tiny {small}"))
     yield from each
     if floats[1:]:
-        yield scaled("huge", floats[:2], huge)
+        yield scaled("huge", floats[:2], huge, ALWAYS)
     yield scaled("huge", [*floats, *dy], huge)
     yield Recipe("zeros", dict.fromkeys([*floats, *dy], lambda v: np.where(np.abs(v) < 0.7, 0, v)))
     yield from (recipe.mirrored() for recipe in each)
 
 
+def _last_indices(arguments: Arguments) -> dict[str, Change]:
+    return {each.name: filled(each.ends[1]) for each in arguments.all if each.domain.kind == "index"}
+
+
+def _near_certain(arguments: Arguments) -> Iterator[Recipe]:
+    """Every index picks a value far above the rest of its row, so that a loss is tiny."""
+    x = arguments.floats[0]
+    if (indices := _last_indices(arguments)) and (shape := arguments.ordinary[x].shape):
+        yield Recipe("near certain", indices | {x: plus(20.0 * (np.arange(shape[-1]) == shape[-1] - 1))}, rank=ALWAYS)
+
+
 def _infinite(arguments: Arguments) -> Iterator[Recipe]:
     """The first slices along each axis: that makes whole rows infinite, and parts of rows, whichever way rows lie."""
     x = arguments.floats[0]
-    rank = arguments.ordinary[x].ndim
-    # Indices point at the last slice, which stays finite.
-    indices = {each.name: filled(each.ends[1]) for each in arguments.all if each.domain.kind == "index"}
     for value in (-np.inf, np.inf):
-        for axis in reversed(range(rank)):
-            changes = indices | {x: _first_slices(axis, value)}
-            yield Recipe("infinite", changes, f"{value} at the start of axis {axis}")
+        for axis in range(arguments.ordinary[x].ndim):
+            changes = _last_indices(arguments) | {x: _first_slices(axis, value)}  # The last slice stays finite.
+            # An op with weights gives nothing finite here, and at a large size it costs much to find that out.
+            rank = ALWAYS if axis == 0 and not arguments.floats[1:] else SMALL
+            yield Recipe("infinite", changes, f"{value} at the start of axis {axis}", rank)
 
 
 def _first_slices(axis: int, value: float) -> Change:

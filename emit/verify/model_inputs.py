@@ -40,8 +40,10 @@ class Setting:
 def settings(request: ModelRequest, trains: bool) -> list[Setting]:
     """The most telling first."""
     least = 2.0**-9 if request.options["dtype"] == "f16" else 2.0**-24
-    # An architecture may fix some eps itself, most often at 1e-6 or 1e-5.
-    every_eps = [*(value for name, value in request.config.items() if name.endswith(("_eps", "_epsilon"))), 1e-6]
+    every_eps = [value for name, value in request.config.items() if name.endswith(("_eps", "_epsilon"))]
+    # An architecture may fix some eps itself, most often near this. Far below an eps, though, biases drown the
+    # differences between tokens, and attention's gradients cancel.
+    every_eps += [1e-6] if max(every_eps, default=0) < 1e-6 else []
     sizes = dict.fromkeys(2.0 ** round(np.log2(np.clip(eps**0.5, least, 1))) for eps in every_eps)
     near_eps = [Setting("near eps", size, detail=f"values about {size:.0e}") for size in sizes]
     training = [Setting("zero gradients", idle=True)] if trains else []

@@ -1,12 +1,15 @@
 """Modules that are wrong only for rare inputs must fail, on the kind of input that is meant for them."""
 
+import jax
 import numpy as np
 import pytest
 
 import emit
 from emit.layer.request import make_request
+from emit.mlir.program import matching, read_program
 from emit.ops.record import Domain, Output
 from emit.ops.registry import BUILT_IN
+from emit.verify.check import check_programs
 from emit.verify.expectations import Trials, trials
 from emit.verify.report import Tally
 
@@ -175,3 +178,20 @@ def test_a_forward_only_op_with_integers_and_booleans_is_compared_exactly(floor,
         ("forward", "positive"): True,
         ("forward", "larger"): floor == -127,
     }
+
+
+def test_a_textbook_loss_is_right_but_for_the_rules_at_the_edges():
+    def loss(x, labels):
+        return -jax.numpy.take_along_axis(jax.nn.log_softmax(x), labels[:, None], 1).mean()
+
+    def wrong_kinds_of(function):
+        text = jax.jit(function).lower(np.ones((4, 8), np.float32), np.ones(4, np.int32)).as_text()
+        ours = emit.generate("softmax_cross_entropy", (4, 8))
+        report = check_programs(
+            make_request("softmax_cross_entropy", (4, 8)), matching(read_program(text), {"forward": ours})
+        )
+        return {kind.kind for kind in report.kinds if not kind.passed}
+
+    edges = {"bad index", "near certain", "infinite"}
+    assert wrong_kinds_of(loss) == edges
+    assert "indices" in wrong_kinds_of(lambda x, labels: loss(x, labels.at[2].max(1)))
