@@ -52,7 +52,8 @@ def _implied_by(theirs: Program, request: ModelRequest) -> dict[str, Any]:
     """The options that a signature shows. Not a 16-bit dtype, since the weights are f32 then too."""
     implied: dict[str, Any] = {"dtype": "f64"} if theirs.inputs and theirs.inputs[0].dtype == "f64" else {}
     for data in theirs.inputs[len(define(request).net.parameters) :][:1]:
-        implied |= {"batch": size for size in data.shape[:1] if isinstance(size, int) and size}
+        if data.shape and isinstance(data.shape[0], int) and data.shape[0]:
+            implied["batch"] = data.shape[0]
     return implied
 
 
