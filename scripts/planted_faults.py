@@ -60,20 +60,25 @@ class _NarrowAccumulator(Evaluator):
         return [total]
 
 
-class _BadFusion(Evaluator):
-    """A `first` that feeds a `second`, and is not returned, is fused into it and comes out a little too large."""
+def bad_fusion(*kinds: str, by: float = 1.002) -> type[Evaluator]:
+    """Such ops in a row are fused if only the last is returned, and the first then comes out too large."""
 
-    first, second = "subtract", "multiply"
-    _fused: frozenset[Op] = frozenset()
+    class BadFusion(Evaluator):
+        _fused: frozenset[Op] = frozenset()
 
-    def block(self, block: Block, arguments: Sequence[Any], captured: Any = None) -> list[Any]:
-        feeding = {value for op in block.ops if op.kind == self.second for value in op.operands} - set(block.results)
-        self._fused |= {op for op in block.ops if op.kind == self.first and op.results[0] in feeding}
-        return super().block(block, arguments, captured)
+        def block(self, block: Block, arguments: Sequence[Any], captured: Any = None) -> list[Any]:
+            ops = [op for op in block.ops if op.kind == kinds[-1]]
+            for kind in reversed(kinds[:-1]):
+                inside = {value for op in ops for value in op.operands} - set(block.results)
+                ops = [op for op in block.ops if op.kind == kind and op.results[0] in inside]
+            self._fused = self._fused.union(ops) if ops else self._fused
+            return super().block(block, arguments, captured)
 
-    def apply(self, op: Op, operands: list[Any], regions: list[Region[Any]]) -> list[Any]:
-        results = super().apply(op, operands, regions)
-        return [self.stored(results[0] * 1.002, op.results[0])] if op in self._fused else results
+        def apply(self, op: Op, operands: list[Any], regions: list[Region[Any]]) -> list[Any]:
+            results = super().apply(op, operands, regions)
+            return [self.stored(results[0] * by, op.results[0])] if op in self._fused else results
+
+    return BadFusion
 
 
 def backend(kind: type[Evaluator]) -> Callable[[str, list[Array]], list[Array]]:
@@ -90,5 +95,5 @@ FAULTS = {
     "dropped tail": (backend(_DroppedTail), ["stablehlo.dot_general"]),
     "wrong tie": (backend(_WrongTie), ["stablehlo.compare"]),
     "narrow accumulator": (backend(_NarrowAccumulator), ["stablehlo.reduce"]),
-    "bad fusion": (backend(_BadFusion), ["stablehlo.subtract", "stablehlo.multiply"]),
+    "bad fusion": (backend(bad_fusion("subtract", "multiply")), ["stablehlo.subtract", "stablehlo.multiply"]),
 }

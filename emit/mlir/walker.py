@@ -11,6 +11,7 @@ from emit.mlir.tree import Block, Op, Tree, Value
 T = TypeVar("T")
 
 _MAX_CALL_DEPTH = 64
+_MAX_ITERATIONS = 200_000  # A loop need not end on inputs that it was not made for, nor in another precision.
 # Ops that hand on their operands: they only steer a compiler.
 _HINTS = frozenset({"stablehlo.optimization_barrier", "sdy.sharding_constraint", "sdy.reshard"})
 _HINT_TARGETS = frozenset({"Sharding", "LayoutConstraint", "annotate_device_placement"})
@@ -90,6 +91,8 @@ class Walker(ABC, Generic[T]):
         return regions[index if 0 <= index < len(regions) else -1]()
 
     def loop(self, op: Op, carried: list[T], condition: Region[T], body: Region[T]) -> Sequence[T]:
-        while self.integer(op, condition(*carried)[0]):
+        for _ in range(_MAX_ITERATIONS):
+            if not self.integer(op, condition(*carried)[0]):
+                return carried
             carried = body(*carried)
-        return carried
+        raise UnsupportedError(f"{self.tree.label}: {op} has not ended after {_MAX_ITERATIONS:,} iterations")

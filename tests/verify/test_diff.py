@@ -10,7 +10,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from planted_faults import FAULTS, backend
+from planted_faults import FAULTS, backend, bad_fusion
 from support import SMALL_MODELS, assert_refused
 
 import emit
@@ -74,20 +74,6 @@ def test_a_fault_in_a_real_compiler_is_found_inside_a_loop():
     assert blamed(emit.diff(text, backend=coarse)) == ["stablehlo.rsqrt"]
 
 
-class ThreeFused(Evaluator):
-    """Wrong only where a sine of a product is added to, and neither is returned."""
-
-    def block(self, block, arguments, captured=None):
-        made = {op.results[0]: op for op in block.ops if op.results and op.results[0] not in block.results}
-        feeds = lambda op, kind: [made[v] for v in op.operands if v in made and made[v].kind == kind]  # noqa: E731
-        sines = [sine for op in block.ops if op.kind == "add" for sine in feeds(op, "sine") if feeds(sine, "multiply")]
-        self.fused = [*getattr(self, "fused", ()), *sines]
-        return super().block(block, arguments, captured)
-
-    def apply(self, op, operands, regions):
-        return [each * np.float32(1.01) if op in self.fused else each for each in super().apply(op, operands, regions)]
-
-
 @pytest.mark.parametrize("in_loop", [False, True])
 def test_a_fault_that_needs_three_ops_is_found_by_bisection_past_near_ties(in_loop):
     def body(_, x):
@@ -97,7 +83,11 @@ def test_a_fault_that_needs_three_ops_is_found_by_bisection_past_near_ties(in_lo
         return jnp.exp(jnp.sin(early) + x) / 4
 
     function = (lambda x: jax.lax.fori_loop(0, 2, body, x)) if in_loop else (lambda x: body(0, x))
-    report = diff(function, np.append(normal(30), np.zeros(3, "f")), backend=backend(ThreeFused))
+    report = diff(
+        function,
+        np.append(normal(30), np.zeros(3, "f")),
+        backend=backend(bad_fusion("multiply", "sine", "add", by=1.01)),
+    )
     assert blamed(report) == ["stablehlo.multiply", "stablehlo.sine", "stablehlo.add"] and report.runs < 40
 
 
@@ -164,6 +154,39 @@ def test_a_miss_that_nothing_smaller_shows_is_never_a_pass():
 
     smooth, tied = (diff(f, normal(8), backend=once) for f in (jnp.sin, lambda x: _near_tie(x)[0]))
     assert (smooth.outcome, smooth.culprit, tied.outcome, tied.status) == ("wrong", (), "undecided", 2)
+
+
+class Sloppy(Evaluator):
+    """Takes the last of equal elements, rounds halves up, and scales a factorisation. It also ruins its inputs."""
+
+    def main(self, arguments):
+        results = [each.copy() for each in super().main(arguments)]
+        for each in arguments:
+            each[...] = 0
+        return results
+
+    def apply(self, op, operands, regions):
+        if op.kind == "top_k":
+            values, places = super().apply(op, [operands[0][::-1]], regions)
+            return [values, len(operands[0]) - 1 - places]
+        if op.kind == "round_nearest_even":
+            return [np.floor(operands[0] + 0.5)]
+        return [y * np.float32(1.01) if op.kind == "cholesky" else y for y in super().apply(op, operands, regions)]
+
+
+def test_an_op_that_may_choose_is_still_held_to_what_is_defined():
+    x = np.float32([0.5, 2.5, 2.5, 1])
+    for function, op in (
+        (lambda x: jax.lax.top_k(jnp.exp(x), 1), "chlo.top_k"),
+        (lambda x: jnp.round(x / 2 * 2), "stablehlo.round_nearest_even"),
+    ):
+        assert blamed(diff(function, x, backend=backend(Sloppy))) == [op]
+    factor = """func.func @main(%a: tensor<2x2xf32>) -> tensor<2x2xf32> {
+      %l = stablehlo.cholesky %a, lower = true : tensor<2x2xf32>
+      return %l : tensor<2x2xf32> }"""
+    a = np.float32([[4, 2], [2, 7]])
+    assert emit.diff(factor, [a])
+    assert blamed(emit.diff(factor, [a], backend(Sloppy))) == ["stablehlo.cholesky"]
 
 
 def test_a_long_sum_that_loses_one_term_is_caught():

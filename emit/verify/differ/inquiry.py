@@ -25,6 +25,7 @@ from emit.verify.report import Failure, Tally
 
 _LOOSE = 2.0**-10  # A tolerance above this share of a result's typical element may hide a fault.
 _MOST_CONFIRMATIONS = 3
+_MOST_REPEATS = 32  # Of one op of the text, in a loop or in a function that is called again and again.
 
 _Expect = Callable[[Case], list[Expected]]
 
@@ -78,8 +79,11 @@ class Inquiry:
         is_blind = whole.is_narrow or 2 * sum(loose) > len(loose)  # The results say little of any op.
         # A reproducer is this small, and must fail by the same bounds that found it.
         is_small = len(self._case.working) <= LARGEST_PIECE and not any(op.callee for op in self._case.block.ops)
-        fragile = whole.fragile if is_wrong else frozenset()
-        self._judge_pieces(lambda op: is_blind or op.mlir in fragile, chains=is_wrong or is_blind or is_small)
+
+        def again(op: Op, count: int) -> bool:
+            return (is_blind and count <= _MOST_REPEATS) or (is_wrong and op.mlir in whole.fragile)
+
+        self._judge_pieces(again, chains=is_wrong or is_blind or is_small)
         if is_wrong and not self.finding:
             try:
                 self._explain(whole)
@@ -104,7 +108,7 @@ class Inquiry:
     def _spread(self, case: Case) -> Spread:
         return spread.measure(self._tree, case, self._seed)
 
-    def _judge_pieces(self, again: Callable[[Op], bool], chains: bool) -> None:
+    def _judge_pieces(self, again: Callable[[Op, int], bool], chains: bool) -> None:
         try:
             Pieces(self._tree, self._judge_batch, again, chains).run(self._case)
         except _FoundError:

@@ -17,7 +17,6 @@ from emit.verify.differ.rounding import Nature
 
 _MOST_ELEMENTS = 2**25  # In the arguments and results of one batch.
 _MOST_PIECES = 400
-_MOST_REPEATS = 32  # Of one op of the text, in a loop or in a function that is called again and again.
 _LONGEST_CHAIN = 3
 LARGEST_PIECE = _LONGEST_CHAIN + 1
 
@@ -34,11 +33,12 @@ class _Step:
 class Pieces(Tracer):
     """Hands `judge` one batch after another.
 
-    Ops of one form compile alike, so only the first of each is taken, but for those that `again` asks for.
+    Ops of one form compile alike, so only the first of each is taken, but for those that `again` asks for. It is
+    told how often that op of the text has run.
     """
 
     def __init__(
-        self, tree: Tree, judge: Callable[[list[Case]], None], again: Callable[[Op], bool], chains: bool
+        self, tree: Tree, judge: Callable[[list[Case]], None], again: Callable[[Op, int], bool], chains: bool
     ) -> None:
         super().__init__(tree)
         self._judge, self._again, self._chains = judge, again, chains
@@ -66,8 +66,8 @@ class Pieces(Tracer):
 
         self._repeats[op.mlir] += 1
         depends_on_data = op.kind not in MOVES or op.kind.startswith(("gather", "dynamic"))
-        wanted = depends_on_data and self._again(op)
-        self._take((step,), step.form, wanted and self._repeats[op.mlir] <= _MOST_REPEATS, results)
+        wanted = depends_on_data and self._again(op, self._repeats[op.mlir])
+        self._take((step,), step.form, wanted, results)
         for index, chain in feeding if self._chains else ():
             if chain[0].op.kind != "constant" and rounding.nature(chain[0].op) is not Nature.COMPOUND:
                 self._take((*chain, step), (*(each.form for each in chain), step.form, index), False, results)

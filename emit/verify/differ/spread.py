@@ -120,7 +120,9 @@ class _Runs(Walker[Noisy]):
         exact = [each.truth for each in operands]
         truths = rerun(exact)
         is_noisy = any(each.runs for each in (*operands, *(n for r in regions for n in r.captured.values())))
-        if rounding.undefined(op, exact, rerun) is not None:
+        free = rounding.undefined(op, exact, rerun)
+        # A fragile op may be judged by itself, and a compound one has no bound of its own.
+        if free is not None and kind is not Nature.COMPOUND:
             self.fragile.update(self._enclosing)
         if not is_noisy and (kind in (Nature.EXACT, Nature.DECISION) or _needs_no_rounding(op, truths[0])):
             return [Noisy(truth) for truth in truths]
@@ -143,6 +145,7 @@ class _Runs(Walker[Noisy]):
                 continue
             if kind is Nature.COMPOUND:
                 noisy = [self._scaled(run, value, op) for run in noisy]
+                noisy[0] = noisy[0] if free is None else np.where(free, np.nan, noisy[0])
             elif kind not in (Nature.EXACT, Nature.DECISION):
                 size = _noise_size(op, kind, operands, truth, rerun)
                 noisy = [self._perturbed(run, size) for run in noisy]
