@@ -1,50 +1,69 @@
-"""Mutates the emitted text, and counts the mutants that `prove` refutes and that `check` catches."""
+"""Makes one small change at a time to the text of every op and of small models, and counts what `check` catches.
+
+An op's mutant that survives is given to `prove`, which says whether it is still the same function of the reals.
+"""
 
 import argparse
 import random
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from tabulate import tabulate
 from tqdm import tqdm
 
-from emit.backends.executable import run
-from emit.errors import EmitError
+from emit.backends.executable import Executable
+from emit.errors import EmitError, UnsupportedError
+from emit.ir.types import FLOAT_TYPES
 from emit.layer.emitter import emit_op
 from emit.layer.request import Request, make_request
 from emit.mlir import bindings
 from emit.mlir.program import read_program
+from emit.models.architecture import architectures
+from emit.models.request import ModelRequest, make_model_request
+from emit.models.steps import emit_model
 from emit.ops import registry
 from emit.proof.prove import prove_pair
-from emit.verify.check import check_programs
+from emit.text.module import Module
+from emit.verify.bounds import Trial
 from emit.verify.expectations import trials
+from emit.verify.model_trials import model_trials
+from emit.verify.report import Tally
 
 _SWAPS = {
     "stablehlo.add %": "stablehlo.subtract %", "stablehlo.subtract %": "stablehlo.add %",
     "stablehlo.multiply %": "stablehlo.add %", "stablehlo.divide %": "stablehlo.multiply %",
-    "stablehlo.rsqrt": "stablehlo.sqrt",
+    "stablehlo.rsqrt": "stablehlo.sqrt", "stablehlo.log_plus_one": "stablehlo.log",
     "stablehlo.logistic": "stablehlo.tanh", "stablehlo.tanh": "stablehlo.logistic",
-    "stablehlo.exponential": "stablehlo.logistic", "stablehlo.maximum %": "stablehlo.minimum %",
+    "stablehlo.exponential %": "stablehlo.logistic %", "stablehlo.maximum %": "stablehlo.minimum %",
+    "applies stablehlo.maximum": "applies stablehlo.minimum",
     "stablehlo.negate": "stablehlo.abs", "chlo.erfc": "chlo.erf",
-    "compare GT": "compare GE", "compare LT": "compare GT",
+    "compare GT": "compare GE", "compare LT": "compare GT", "compare EQ": "compare GE",
 }  # fmt: skip
-# Equal sizes, so that a wrong axis still verifies.
-_SQUARE = {"activation": (3, 3), "norm": (3, 3, 3)}
+# Equal sizes, so that a wrong axis still verifies. One group would leave GroupNorm nothing of its own.
+_SQUARE: dict[str, dict[str, Any]] = {
+    "activation": {"shape": (3, 3)},
+    "norm": {"shape": (3, 3, 3)},
+    "group_norm": {"shape": (2, 4, 2), "groups": 2},
+    "dense": {"shape": (3, 3, 3)},
+    "softmax": {"shape": (3, 3)},
+    "softmax_cross_entropy": {"shape": (3, 3)},
+    "attention": {"shape": (2, 2, 4), "heads": 2},
+    "layer_scale": {"shape": (3, 3, 3)},
+    "global_average_pool": {"shape": (3, 3, 3)},
+}
 _FAR = """\
     %far_from = stablehlo.constant dense<{limit}> : {type}
-    %is_far = stablehlo.compare {direction}, %x, %far_from : ({type}, {type}) -> {truth}
-    %wrong = stablehlo.add %{result}, %x : {type}
-    %mutant = stablehlo.select %is_far, %wrong, %{result} : {truth}, {type}
-    return %mutant"""
+    %is_far = stablehlo.compare {direction}, %{name}_given, %far_from : ({type}, {type}) -> {truth}
+    %{name} = stablehlo.select %is_far, %far_from, %{name}_given : {truth}, {type}
+"""
 
 
 class Mutant(NamedTuple):
     kind: str
-    request: Request  # Its direction is the module that was mutated.
+    request: Request | ModelRequest  # Its direction or step is the module that was mutated.
     text: str
     change: str
 
@@ -55,95 +74,163 @@ class Outcome(NamedTuple):
     differs: bool  # From the original, on ordinary inputs, by far more than rounding.
 
 
-def _edits(line: str) -> Iterator[tuple[str, str]]:
+def _edits(line: str, nudge: float) -> Iterator[tuple[str, str]]:
     for old, new in _SWAPS.items():
         if old in line:
             yield "swap an op", line.replace(old, new)
     if term := re.fullmatch(r"(.* = )stablehlo.(?:add|subtract) (%\S+), %\S+ : (.*)", line):
         yield "drop a term", f"{term[1]}stablehlo.convert {term[2]} : {term[3]}"
+    if pair := re.fullmatch(r"(.* = stablehlo.(?:select %\S+,|divide|dot_general) )(%[\w.]+), (%[\w.]+)(.*)", line):
+        yield "swap operands", f"{pair[1]}{pair[3]}, {pair[2]}{pair[4]}"
     if axes := re.search(r"(?:dims|dimensions) = \[([\d, ]+)\]", line):
-        numbers = [(int(axis) + 1) % 3 for axis in axes[1].split(",")]
-        yield "change an axis", line.replace(axes[0], axes[0].replace(f"[{axes[1]}]", str(numbers)))
-    if (number := re.search(r"dense<(-?\d+\.\d+(?:e-?\d+)?)>", line)) and float(number[1]):
-        yield "nudge a constant", line.replace(number[1], f"{float(number[1]) * (1 + 1e-8):.17e}", 1)
+        for rank in (3, 2) if "," not in axes[1] else (3,):
+            numbers = [(int(axis) + 1) % rank for axis in axes[1].split(",")]
+            yield "change an axis", line.replace(axes[0], axes[0].replace(f"[{axes[1]}]", str(numbers)))
+    if (number := re.search(r"dense<(-?\d+\.\d+(?:e[-+]?\d+)?)>", line)) and float(number[1]):
+        yield "nudge a constant", line.replace(number[0], f"dense<{float(number[1]) * (1 + nudge):.17e}>", 1)
 
 
-def mutants(request: Request) -> Iterator[Mutant]:
-    """Every one-line change of the entry function that still verifies, and two wrong far regions."""
-    text = emit_op(request).text
-    lines = text.split("\n")
-    changed = [
-        (kind, "\n".join([*lines[:index], new, *lines[index + 1 :]]), new.strip())
-        for index, line in enumerate(lines[: lines.index("  }")])
-        for kind, new in _edits(line)
-    ]
-    if request.op.family == "activation" and (end := re.search(r"    return %(\w+)(?= : (tensor<.*>))", text)):
+def _clipped(module: Module) -> Iterator[tuple[str, str, str]]:
+    """Each float argument clipped far out, on either side."""
+    for spec in (spec for spec in module.inputs if spec.dtype in FLOAT_TYPES):
+        type, truth = ("tensor<" + "x".join([*map(str, spec.shape), element]) + ">" for element in (spec.dtype, "i1"))
+        renamed = module.text.replace(f"%{spec.name}: ", f"%{spec.name}_given: ", 1)
+        start = re.compile(r"\{\n").search(renamed, renamed.index("func.func"))
+        assert start
         for direction, limit in (("GT", "5000.0"), ("LT", "-1.0e12")):
-            fields = {"type": end[2], "truth": end[2].replace(request.dtype, "i1"), "result": end[1]}
-            far = _FAR.format(limit=limit, direction=direction, **fields)
-            changed.append(("wrong far region", text.replace(end[0], far, 1), f"{direction} {limit}"))
-    for kind, mutated, change in changed:
-        try:
-            bindings.parse(mutated)
-        except EmitError:
-            continue
-        yield Mutant(kind, request, mutated, change)
+            far = _FAR.format(limit=limit, direction=direction, name=spec.name, type=type, truth=truth)
+            yield "wrong far region", renamed[: start.end()] + far + renamed[start.end() :], f"{spec.name} {direction}"
+
+
+def _module(request: Request | ModelRequest) -> Module:
+    return emit_op(request) if isinstance(request, Request) else emit_model(request)
+
+
+def mutants(request: Request | ModelRequest) -> Iterator[Mutant]:
+    """Every one-line change, whether or not it verifies. An op's constants move in the ninth digit."""
+    module, is_op = _module(request), isinstance(request, Request)
+    lines = module.text.split("\n")
+    changed = {
+        "\n".join([*lines[:index], new, *lines[index + 1 :]]): (kind, new.strip())
+        for index, line in enumerate(lines)
+        for kind, new in _edits(line, 1e-8 if is_op else 0.25)
+        if new != line
+    }
+    changed |= {text: (kind, change) for kind, text, change in (_clipped(module) if is_op else ())}
+    return (Mutant(kind, request, text, change) for text, (kind, change) in changed.items())
+
+
+def _verifies(mutant: Mutant) -> bool:
+    try:
+        bindings.parse(mutant.text)
+    except EmitError:
+        return False
+    return True
 
 
 def all_mutants() -> Iterator[Mutant]:
+    """Of every op and spelling, in f64."""
     for op in registry.all_ops():
-        for spelling in op.spellings if op.family in _SQUARE else ():
-            # One group would leave GroupNorm nothing of its own, and three make it InstanceNorm.
-            case = {"shape": (2, 4, 2), "groups": 2} if op.name == "group_norm" else {"shape": _SQUARE[op.family]}
-            for direction in ("forward", "backward"):
-                yield from mutants(
-                    make_request(op.name, spelling=spelling.name, dtype="f64", direction=direction, **case)
-                )
+        square = _SQUARE.get(op.name) or _SQUARE.get(op.family)
+        for spelling in op.spellings:
+            cases = [make_request(op.name, dtype="f64", **case) for case in (*filter(None, [square]), *op.samples)]
+            fitting = [case for case in cases if spelling.applies(case.shape, case.dtype, case.options)]
+            for request in fitting[:1]:
+                named = make_request(op.name, request.shape, spelling.name, dtype="f64", **request.options)
+                for direction in named.directions[:2]:
+                    yield from filter(_verifies, mutants(named.going(direction)))
+
+
+def model_mutants(dtype: str, count: int) -> Iterator[Mutant]:
+    """A seeded sample from the training step of each architecture, which holds its forward and its gradients."""
+    for model_type, architecture in architectures().items():
+        request = make_model_request(
+            {"model_type": model_type, **architecture.sample}, step="train", batch=2, dtype=dtype
+        )
+        every = list(mutants(request))
+        random.Random(0).shuffle(every)
+        yield from (mutant for _, mutant in zip(range(count), filter(_verifies, every), strict=False))
+
+
+_known_trials: dict[str, list[Trial]] = {}
+
+
+def _trials(request: Request | ModelRequest) -> list[Trial]:
+    """Those of `check`, made once for all the mutants of a module."""
+    key = f"{_place(request)} {request.command()}"
+    if key not in _known_trials and isinstance(request, Request):
+        _known_trials[key] = list(trials(request, seed=0))
+    elif key not in _known_trials and isinstance(request, ModelRequest):
+        _known_trials[key] = list(model_trials(request, {"train": read_program(emit_model(request))}))
+    return _known_trials[key]
+
+
+def caught_on(mutant: Mutant, backend: str = "numpy") -> str | None:
+    """The first kind of input on which it misses a bound. The NumPy back end spares a compilation for each."""
+    executable, tally = Executable(mutant.text, backend), Tally()
+    for trial in _trials(mutant.request):
+        try:
+            given = executable([trial.inputs[spec.name.removesuffix("_given")] for spec in executable.inputs])
+        except UnsupportedError:
+            return "refused"
+        tally.judge(trial, {"mutant": given})
+        if not tally.report(""):
+            return trial.kind
+    return None
+
+
+def proved(mutant: Mutant) -> str:
+    request = mutant.request
+    assert isinstance(request, Request)
+    texts = {way: emit_op(request.going(way)).text for way in request.directions[:2]} | {request.direction: mutant.text}
+    return prove_pair(*texts.values(), op=request.op.name, timeout=10, **request.options).verdict
 
 
 def judge(mutant: Mutant) -> Outcome:
-    request = mutant.request
-    texts = {way: emit_op(request.going(way)).text for way in ("forward", "backward")} | {
-        request.direction: mutant.text
-    }
-    options = {option.name: request.options[option.name] for option in request.op.options}
-    verdict = prove_pair(texts["forward"], texts["backward"], op=request.op.name, **options).verdict
-    program = replace(read_program(mutant.text), label="the mutant")
-    inputs = next(trials(request, seed=1)).inputs
-    pairs = zip(*(run(text, inputs).values() for text in (mutant.text, emit_op(request).text)), strict=True)
+    assert isinstance(mutant.request, Request)
+    original = emit_op(mutant.request)
+    ordinary = next(trials(mutant.request, seed=1)).inputs
+    inputs = [ordinary[spec.name] for spec in original.inputs]
+    pairs = zip(*(Executable(text, "numpy")(inputs).values() for text in (mutant.text, original.text)), strict=True)
     differs = not all(np.allclose(got, want, rtol=1e-10, atol=1e-10) for got, want in pairs)
-    return Outcome(verdict, not check_programs(request, {request.direction: program}), differs)
+    return Outcome(proved(mutant), caught_on(mutant) is not None, differs)
+
+
+def _place(request: Request | ModelRequest) -> tuple[str, str]:
+    """The row of the table, and the module."""
+    if isinstance(request, Request):
+        return request.op.family, f"{request.op.name} {request.spelling.name} {request.direction}"
+    return f"model, {request.options['dtype']}", request.architecture.model_type
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sample", type=int, help="judge only this many, chosen with a fixed seed")
-    parser.add_argument("--verbose", action="store_true", help="list the undecided, and the refuted that check misses")
+    parser.add_argument("--only", choices=("ops", "models"))
+    parser.add_argument("--models", type=int, default=100, help="mutants of each architecture, in f32 and in bf16")
+    parser.add_argument("--prove-all", action="store_true", help="give prove the mutants that check caught, too")
+    parser.add_argument("--backend", default="numpy")
     args = parser.parse_args()
-    chosen = list(all_mutants())
-    chosen = random.Random(0).sample(chosen, args.sample) if args.sample else chosen
+    chosen = [] if args.only == "models" else list(all_mutants())
+    for dtype in () if args.only == "ops" else ("f32", "bf16"):
+        chosen += model_mutants(dtype, args.models)
     counts: dict[str, Counter[str]] = {}
-    for mutant in tqdm(chosen, unit="mutant"):
-        verdict, caught, differs = judge(mutant)
-        if differs and verdict != "refuted":
-            raise SystemExit(f"{verdict}, though it gives other results:\n{mutant.text}")
-        for row in (mutant.kind, "all"):
-            counts.setdefault(row, Counter()).update(["mutants", verdict, f"{verdict}, and caught by check" * caught])
-        if args.verbose and (verdict == "undecided" or (verdict == "refuted" and not caught)):
-            place = f"{mutant.request.op.name} {mutant.request.spelling.name} {mutant.request.direction}"
-            tqdm.write(f"{verdict}, caught={caught}: {place}: {mutant.change[:90]}")
-    columns = (
-        "mutants",
-        "refuted",
-        "refuted, and caught by check",
-        "undecided",
-        "proved",
-        "proved, and caught by check",
-    )
-    rows = [
-        (kind, *(counts[kind][column] for column in columns)) for kind in sorted(counts, key=lambda kind: kind == "all")
-    ]
-    print(tabulate(rows, ("kind", *columns), tablefmt="github"))
+    for mutant in tqdm(chosen, unit="mutant", disable=None):
+        (row, module), kind = _place(mutant.request), caught_on(mutant, args.backend)
+        fate = "caught" if kind else "survived"
+        events = ["mutants", fate, *(["caught by hard inputs alone"] if kind not in (None, "ordinary") else [])]
+        verdict = ""
+        if isinstance(mutant.request, Request) and (args.prove_all or not kind):
+            verdict, _, differs = judge(mutant)
+            events.append(f"{fate}, {verdict}")
+            if differs and (verdict == "proved" or not kind):
+                raise SystemExit(f"{fate} and {verdict}, though it gives other results:\n{mutant.text}")
+        if not kind:
+            tqdm.write(
+                f"survived: {row}: {module}: {verdict}: {mutant.kind}: {mutant.change.partition(' : ')[0][:110]}"
+            )
+        counts.setdefault(row, Counter()).update(events)
+    columns = sorted({column for row in counts.values() for column in row}, key=lambda name: (name != "mutants", name))
+    print(tabulate([(row, *(found[c] for c in columns)) for row, found in counts.items()], ("of", *columns), "github"))
 
 
 if __name__ == "__main__":
