@@ -65,14 +65,17 @@ def for_norms(arguments: Arguments, request: Request) -> Iterator[Recipe]:
     if arguments.cotangents:
         yield Recipe("one-signed dy", dict.fromkeys(arguments.cotangents, one_signed), rank=ALWAYS, for_backward=True)
         yield Recipe("sparse dy", dict.fromkeys(arguments.cotangents, sparse), rank=ALWAYS, for_backward=True)
-    yield Recipe("small mean", {x: _centred}, rank=ALWAYS)
+    # Short random slices often have a mean as large as their spread, and a module may branch on that.
+    yield Recipe("small mean", {x: lambda v: (centred := _centred(v)) + np.sign(centred) / 2 + 0.05}, rank=ALWAYS)
+    yield Recipe("small mean", {x: lambda v: _centred(v) + v / 64}, "along every axis")
     yield Recipe("large mean", around(offset, 1), rank=QUICK)
     yield Recipe("far below zero", around(-offset, 1))
     yield Recipe("constant", around(1234.567, 0), rank=ALWAYS)
     yield Recipe("huge", around(0, huge), x, ALWAYS)
     yield Recipe("huge mean", around(-10 * huge, huge * 1e-5), rank=ALWAYS)
-    least = float(limits(dtype).smallest_normal) * 2
-    yield Recipe("near eps", around(0, min(max(request.options.get("eps", 1e-5) ** 0.5, least), huge)), rank=QUICK)
+    root_eps = np.clip(request.options.get("eps", 1e-5) ** 0.5, float(limits(dtype).smallest_normal) * 2, huge)
+    yield Recipe("near eps", around(0, root_eps), rank=QUICK)
+    yield Recipe("near eps", {x: lambda v: _centred(v) * root_eps}, "with no mean")
     yield Recipe("tiny", around(0, 1e-4 if dtype == "f16" else 1e-15), x, ALWAYS)
     yield Recipe("outliers", {x: _edges_raised}, rank=ALWAYS)
     yield Recipe("one outlier", {x: lambda v: np.where(np.arange(v.size).reshape(v.shape), v, 1e4)}, rank=ALWAYS)
@@ -157,10 +160,9 @@ def _first_slices(axis: int, value: float) -> Change:
 
 
 def _centred(x: Array) -> Array:
-    """Short random slices often have a mean as large as their spread, and a module may branch on that."""
     for axis in (axis for axis in range(x.ndim) if x.shape[axis] > 1):
         x = x - x.mean(axis, keepdims=True)
-    return np.asarray(x + np.sign(x) / 2 + 0.05)
+    return x
 
 
 def _edges_raised(x: Array) -> Array:

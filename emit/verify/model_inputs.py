@@ -46,7 +46,7 @@ def settings(request: ModelRequest, trains: bool) -> list[Setting]:
     every_eps += [1e-6] if max(every_eps, default=0) < 1e-6 else []
     sizes = dict.fromkeys(2.0 ** round(np.log2(np.clip(eps**0.5, least, 1))) for eps in every_eps)
     near_eps = [Setting("near eps", size, detail=f"values about {size:.0e}") for size in sizes]
-    training = [Setting("zero gradients", idle=True)] if trains else []
+    training = [Setting("zero gradients", idle=True), Setting("bad index", bad_label=True)] if trains else []
     # In a tiny network one draw of weights may happen to hide a layer.
     redrawn = [Setting("ordinary", draw=draw, detail=f"draw {draw + 1}") for draw in range(1, _DRAWS)]
     return [Setting("ordinary"), near_eps[0], *training, *near_eps[1:], *redrawn]

@@ -64,6 +64,17 @@ def test_the_optimisers_settings_are_held_tightly_in_bf16():
         assert "zero gradients" in judged(emit.model(config, **options, **change).text, trials), change
 
 
+def test_a_training_step_that_applies_a_nan_fails():
+    def careless(text, arrays):
+        results = emit.run(text, arrays)
+        return [array + 0 * results["loss"] for array in results.values()]
+
+    config, options = VIT | {"num_hidden_layers": 0}, {"step": "train", "optimizer": "sgd"}
+    report = emit.check_model(config, **options, kinds="bad index", backend=careless)
+    assert (report.outcome, report.results[0].passed) == ("wrong", True)
+    assert "meets the bounds on PJRT" in str(report)
+
+
 def test_a_file_gives_the_step_and_the_batch_and_is_named(cli, tmp_path):
     config = VIT | {"num_hidden_layers": 0}
     (tmp_path / "config.json").write_text(json.dumps(config))

@@ -97,7 +97,7 @@ def test_a_softmax_that_never_shifts_up_fails_far_below_zero(dtype):
 
 @pytest.mark.parametrize("eps", [1e-12, 1e-5, 0.5])
 def test_each_eps_meets_a_variance_of_its_own_size(eps):
-    (trial,) = trials(make_request("layer_norm", (4, 64), eps=eps), 0, kinds=["near eps"])
+    trial = next(trials(make_request("layer_norm", (4, 64), eps=eps), 0, kinds=["near eps"]))
     assert 0.5 < trial.inputs["x"].var() / eps < 2
 
 
