@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable
 from fractions import Fraction
 
+from emit.ir.types import FLOAT_TYPES
 from emit.proof import expression as real
 from emit.proof import values
 from emit.proof.expression import Expr, alike, both, either, opposite
@@ -82,9 +83,9 @@ COMPARISONS: dict[str, Callable[[Float, Float], Expr]] = {
 }  # fmt: skip
 
 
-def converted(a: Value, dtype: str, is_float: bool) -> Value:
+def converted(a: Value, dtype: str) -> Value:
     """Rounding is not modelled. A float becomes an integer only if it is a constant that fits."""
-    if is_float:
+    if dtype in FLOAT_TYPES:
         return as_float(a)
     if dtype == "i1":
         return a if isinstance(a, Integer) and a.dtype == "i1" else _truth(opposite(as_float(a).zero))

@@ -1,6 +1,6 @@
 """Lifts a module to exact values: an array of them for each tensor.
 
-It takes only the ops, attributes, element types and region bodies that are listed here and in elementwise.py.
+It takes only what is listed here, in allowed.py and in elementwise.py.
 """
 
 import math
@@ -10,17 +10,15 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
-from emit.arrays.types import Array, numpy_type
+from emit.arrays.types import Array
 from emit.errors import UnsupportedError
 from emit.evaluator import movement, products, windows
-from emit.evaluator.regions import combiner
-from emit.ir.types import ELEMENT_TYPES, FLOAT_TYPES, integer_range
+from emit.ir.types import FLOAT_TYPES
 from emit.mlir.tree import Op, Tree
 from emit.mlir.walker import Region, Walker
-from emit.proof import composites, elementwise, indexing
+from emit.proof import allowed, composites, elementwise, indexing
 from emit.proof.expression import Expr, Pool, equal
 from emit.proof.limits import UndecidedError, UnmodelledError
 from emit.proof.literals import Literals
@@ -33,16 +31,6 @@ _MOVES = (
     "dynamic_iota", "pad", "dynamic_pad", "reshape", "dynamic_reshape", "reverse", "slice", "real_dynamic_slice",
     "transpose",
 )  # fmt: skip
-# The walker knows these attributes. They loosen what an op must give.
-_REFUSED = ("algorithm", "result_accuracy")
-_COMPARE_TYPES = {"float": "FLOAT", "signed": "SIGNED", "unsigned": "UNSIGNED", "boolean": "UNSIGNED"}
-# Ops whose order cannot matter, and the value that each leaves alone.
-_IDENTITIES: dict[str, Callable[[float, float], float]] = {
-    "add": lambda low, high: 0, "multiply": lambda low, high: 1, "or": lambda low, high: 0,
-    "maximum": lambda low, high: low, "minimum": lambda low, high: high,
-    "and": lambda low, high: -1 if low else high,
-}  # fmt: skip
-_NARROWEST = (5, 7)  # The fewest bits of exponent and of mantissa that a 16-bit float has.
 
 
 class NotElementwiseError(Exception):
@@ -72,11 +60,6 @@ def each(function: Callable[..., Any], *arrays: Any) -> Array:
     return np.asarray(np.frompyfunc(function, len(arrays), 1)(*arrays), object)
 
 
-def _format(dtype: str) -> tuple[int, int]:
-    info = ml_dtypes.finfo(numpy_type(dtype))
-    return info.nexp, info.nmant
-
-
 class Lifter(Walker[Array]):
     """With `as_consumer`, a composite means what its name and attributes say, and not what its decomposition does."""
 
@@ -84,15 +67,11 @@ class Lifter(Walker[Array]):
         super().__init__(tree)
         self._lifting, self._pool, self._as_consumer = lifting, lifting.pool, as_consumer
         self._sizes = np.array(None)  # In an elementwise module, stands for sizes, which only broadcasts may use.
-        ends = (*tree.main.arguments, *tree.main.results)
-        self._formats = {_format(value.element) for value in ends if value.element in FLOAT_TYPES}
+        self._signature = {value.element for value in (*tree.main.arguments, *tree.main.results)}
         self.composites: dict[str, None] = {}  # The names that a consumer would match.
         self.requirements: dict[Expr, Op] = {}  # The results are right only where these conditions hold.
 
     def main(self, arguments: Sequence[Array]) -> list[Array]:
-        for value in self.tree.main.arguments:
-            if value.element not in ELEMENT_TYPES:
-                raise UndecidedError(f"{self.tree.label} takes {value.element}, which is not modelled")
         results = super().main(arguments)
         if any(result is self._sizes for result in results):
             raise NotElementwiseError
@@ -101,13 +80,11 @@ class Lifter(Walker[Array]):
     def step(self, op: Op, operands: list[Array], regions: list[Region[Array]]) -> Sequence[Array]:
         self._pool.clock.check()
         try:
-            for value in op.results:
-                if value.element not in ELEMENT_TYPES:
-                    raise UnmodelledError(f"gives {value.element}, which is not modelled")
-                if not self._lifting.elementwise:
-                    check_size(value.shape)
-            if refused := [name for name in _REFUSED if op.get(name)]:
-                raise UnmodelledError(f"has the attribute {refused[0]}, which is not modelled")
+            allowed.check(op)
+            if narrowing := allowed.narrowing(op, self._signature):
+                self._lifting.notes[f"{self._place(op)} {narrowing}, which the proof takes as exact."] = None
+            for value in () if self._lifting.elementwise else op.results:
+                check_size(value.shape)
             if regions and self._lifting.elementwise:
                 raise NotElementwiseError
             results = [np.asarray(result, object) for result in super().step(op, operands, regions)]
@@ -183,15 +160,11 @@ class Lifter(Walker[Array]):
         if op.kind == "select":
             return lambda condition, a, b: select_value(condition.real, a, b)
         if op.kind == "compare":
-            if op.get("compare_type") not in (None, "NOTYPE", _COMPARE_TYPES[ELEMENT_TYPES[source].kind]):
-                raise UnmodelledError(f"compares {source} as {op['compare_type']}, which is not modelled")
             comparison = elementwise.COMPARISONS[op["comparison_direction"]]
             return lambda a, b: Integer(comparison(as_float(a), as_float(b)), "i1")
         if op.kind == "convert":
-            return self._conversion(op, source, target)
+            return partial(elementwise.converted, dtype=target)
         if op.kind == "reduce_precision":
-            bits = op["exponent_bits"], op["mantissa_bits"]
-            self._narrow(op, source, bits, "e{}m{}".format(*bits))
             return lambda a: a
         if source not in FLOAT_TYPES:
             return (elementwise.ON_TRUTHS if source == "i1" else elementwise.ON_INTEGERS).get(op.kind)
@@ -200,22 +173,6 @@ class Lifter(Walker[Array]):
         if op.kind == "divide":
             return self._lifting.divide
         return elementwise.ON_FLOATS.get(op.kind)
-
-    def _conversion(self, op: Op, source: str, target: str) -> Callable[[Value], Value]:
-        if source in FLOAT_TYPES and target in FLOAT_TYPES:
-            self._narrow(op, source, _format(target), target)
-        return partial(elementwise.converted, dtype=target, is_float=target in FLOAT_TYPES)
-
-    def _narrow(self, op: Op, source: str, bits: tuple[int, int], name: str) -> None:
-        """Rounding to the module's own type is no more than any op does."""
-
-        def loses(wider: tuple[int, int]) -> bool:
-            return bits[0] < wider[0] or bits[1] < wider[1]
-
-        if bits[0] < _NARROWEST[0] or bits[1] < _NARROWEST[1] or 1 + sum(bits) < 16:
-            raise UnmodelledError(f"narrows {source} to {name}, and below 16 bits that is more than rounding")
-        if loses(_format(source)) and any(map(loses, self._formats)):
-            self._lifting.notes[f"{self._place(op)} narrows {source} to {name}, which the proof takes as exact."] = None
 
     def _uniform(self, op: Op, operands: list[Array]) -> Array:
         """The ops that keep all elements alike: spreading a constant, and working out its shape."""
@@ -255,26 +212,12 @@ class Lifter(Walker[Array]):
 
     def _product(self, op: Op, operands: list[Array], regions: list[Region[Array]]) -> list[Array]:
         target = op.results[0].element
-        for value in op.operands:
-            if target == "i1" or ELEMENT_TYPES[value.element].kind != ELEMENT_TYPES[target].kind:
-                raise UnmodelledError(f"goes from {value.element} to {target}, which is not modelled")
-        pairs = zip(operands, op.operands, strict=True)
-        left, right = (each(self._conversion(op, value.element, target), array) for array, value in pairs)
+        left, right = (each(partial(elementwise.converted, dtype=target), array) for array in operands)
         function = products.convolution if op.kind == "convolution" else products.dot
         return [function(op, left, right, self.number(0, target))]
 
-    def _combiner(self, op: Op, region: Region[Array]) -> str:
-        """The order in which elements are combined is the back end's choice, so it must not matter."""
-        name = combiner(region.block)
-        if name not in _IDENTITIES or region.block.arguments[0].element != op.operands[0].element:
-            raise UnmodelledError(
-                "has a body other than one add, multiply, maximum, minimum, and or or of its arguments"
-            )
-        return str(name)
-
     def _reduce(self, op: Op, operands: list[Array], regions: list[Region[Array]]) -> list[Array]:
-        name, dtype, start = self._combiner(op, regions[0]), op.results[0].element, operands[1].item()
-        identity = _IDENTITIES[name](*(-math.inf, math.inf) if dtype in FLOAT_TYPES else integer_range(dtype))
+        (name, identity), dtype, start = allowed.reduction(op), op.results[0].element, operands[1].item()
         if as_float(start).parts != as_float(self.number(identity, dtype)).parts:
             raise UnmodelledError(
                 f"does not start from {identity}, and how often it uses its start is up to the back end"
@@ -292,7 +235,7 @@ class Lifter(Walker[Array]):
         return [totals]
 
     def _scatter(self, op: Op, operands: list[Array], regions: list[Region[Array]]) -> list[Array]:
-        if self._combiner(op, regions[0]) != "add" or op.results[0].element == "i1":
+        if allowed.reduction(op)[0] != "add" or op.results[0].element == "i1":
             raise UnmodelledError("is modelled only with a body that adds numbers")
         return [indexing.scatter_add(self._pool, op, operands, self.number(0, op.results[0].element))]
 

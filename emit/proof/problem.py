@@ -54,11 +54,13 @@ class Problem:
     differentiated: Sequence[str]
     instances: Sequence[Instance]
     op: Op | None = None
+    parsed: Mapping[Program, Tree] = field(default_factory=dict)  # Any that need not be read from their source.
 
     @cached_property
     def trees(self) -> dict[Program, Tree]:
         try:
-            return {each: read_tree(each.source, each.label) for each in (self.forward, *self.backwards.values())}
+            programs = (self.forward, *self.backwards.values())
+            return {each: self.parsed.get(each) or read_tree(each.source, each.label) for each in programs}
         except UnsupportedError as error:
             raise UndecidedError(str(error)) from None
 

@@ -110,6 +110,7 @@ class Settler:
 class _Element:
     def __init__(self, settler: Settler, claim: Claim, terms: Terms) -> None:
         self._settler, self._claim, self._terms, self._algebra = settler, claim, terms, settler.algebra
+        self._has_looked = False
 
     @cached_property
     def _probe(self) -> Probe:
@@ -119,7 +120,7 @@ class _Element:
         unproved: list[Obligation] = []
         try:
             for obligation in self._obligations():
-                for part in open_cases(obligation):
+                for part in open_cases(obligation, self._look_anywhere):
                     if self._saturates(part):
                         continue
                     self._refute(self._points(part.case))
@@ -127,11 +128,11 @@ class _Element:
                     if len(unproved) >= _MAX_OPEN_CASES:
                         break
         except UndecidedError:
-            self._refute(self._anywhere())
+            self._look_anywhere()
             raise
         unproved = [part for part in unproved if not self._ends_saturation(part.case)]
         if unproved:
-            self._refute(self._anywhere())
+            self._look_anywhere()
             if readings := self._probe.rereading(self._points(unproved[0].case)):
                 raise RereadError(readings)
             claim = self._claim
@@ -169,8 +170,10 @@ class _Element:
     def _points(self, case: Case) -> Iterator[Point]:
         return self._settler.points(case, self._probe.variables, self._probe.constants)
 
-    def _anywhere(self) -> Iterator[Point]:
-        return islice(random_points(self._probe.variables, self._probe.constants), 3 * _TRIES)
+    def _look_anywhere(self) -> None:
+        if not self._has_looked:
+            self._has_looked = True
+            self._refute(islice(random_points(self._probe.variables, self._probe.constants), 3 * _TRIES))
 
     def _refute(self, points: Iterator[Point]) -> None:
         if found := self._probe.search(points):

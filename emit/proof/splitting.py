@@ -4,7 +4,7 @@ A claim about a derivative is excused on the forward's walls: the places where o
 corners.py looks at those.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -37,8 +37,11 @@ class Obligation(NamedTuple):
             raise UndecidedError("a case that the conditions leave open divides by zero") from None
 
 
-def open_cases(obligation: Obligation) -> Iterator[Obligation]:
-    """The parts in which the residue has no condition left, and is still not zero. If there are none, it is proved."""
+def open_cases(obligation: Obligation, on_doubt: Callable[[], object] = lambda: None) -> Iterator[Obligation]:
+    """The parts in which the residue has no condition left, and is still not zero. If there are none, it is proved.
+
+    `on_doubt` is called when the only hope left for a part is that it is empty, which can be slow to find out.
+    """
     algebra, pending = obligation.case.algebra, [obligation.within(obligation.case)]
     for _ in range(MAX_CASES):
         if not pending:
@@ -48,6 +51,8 @@ def open_cases(obligation: Obligation) -> Iterator[Obligation]:
         if (choice := _choose(current)) is None:
             yield current
             continue
+        if not algebra.is_piecewise(current.residue):
+            on_doubt()
         parts = list(_split(current, *choice))
         # A term that is right in every part leaves the same rest in each, so a sum of n such terms takes n steps.
         if len(parts) > 1 and all(part.residue == parts[0].residue != current.residue for part in parts):
@@ -72,7 +77,7 @@ def _split(obligation: Obligation, number: int, is_forwards: bool) -> Iterator[O
         part = obligation.within(narrower)
         if narrower.all_constraints() == case.all_constraints() and part[1:] == obligation[1:]:
             raise UndecidedError("a condition could not be resolved")
-        choice = _choose(part) if part.residue else None
+        choice = _choose(part) if algebra.is_piecewise(part.residue) else None
         if choice and algebra.symbols[choice[0]].variables == algebra.symbols[number].variables:
             yield from _split(part, *choice)
         else:
