@@ -3,11 +3,11 @@
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
-from itertools import combinations
+from itertools import permutations
 from typing import Any, NamedTuple
 
 from emit.proof import line, linear, signs
-from emit.proof.algebra import Algebra
+from emit.proof.algebra import Algebra, Symbol
 from emit.proof.polynomial import (
     ONE,
     Monomial,
@@ -15,6 +15,7 @@ from emit.proof.polynomial import (
     constant,
     key,
     minus,
+    plus,
     scaled,
     symbols_of,
     term,
@@ -68,7 +69,9 @@ class Case:
                 a, is_flipped = algebra.boundary(case.simplify(a))
                 if not (allowed := (signs.negated(allowed) if is_flipped else allowed) & case.signs(a)):
                     return None
-                if allowed == ZERO and algebra.variables(a) and not algebra.is_piecewise(a):
+                if (implied := _implied(algebra, a, allowed)) is not None:
+                    pending += implied
+                elif allowed == ZERO and algebra.variables(a) and not algebra.is_piecewise(a):
                     case = case._with_equation(a, pending)
                 elif algebra.variables(a):
                     case = Case(algebra, {**case.constraints, key(a): (a, allowed)}, case.solved, case.rules)
@@ -131,9 +134,18 @@ class Case:
             possible = self.algebra.signs(a) & self.constraints.get(name, (a, ANY))[1]
             if possible not in signs.EACH and (variables := self.algebra.variables(a)):
                 related = self._related(variables)
-                possible = sum(sign for sign in signs.EACH if sign & possible and self._may_hold([*related, (a, sign)]))
+                if len(variables) == 1 or not self._has_free_term(a, related):
+                    possible = sum(s for s in signs.EACH if s & possible and self._may_hold([*related, (a, s)]))
             self._signs[name] = possible
         return signs.negated(self._signs[name]) if is_flipped else self._signs[name]
+
+    def _has_free_term(self, a: Polynomial, related: list[Constraint]) -> bool:
+        """A term that the constraints say nothing of lets `a` have any sign, so elimination would find nothing."""
+        bound = {monomial for each, _ in related for monomial in each}
+        lone = {monomial[0][0] for monomial in bound if len(monomial) == 1}
+        symbols = ((number, self.algebra.symbols[number]) for number in symbols_of(a) - lone)
+        free = {(number, 1) for number, symbol in symbols if symbol.signs == ANY and not _is_whole(symbol)}
+        return any(monomial not in bound and not free.isdisjoint(monomial) for monomial in a)
 
     def _related(self, variables: frozenset[int]) -> list[Constraint]:
         while (wider := variables.union(*(scope for scope, _ in self._scopes if scope & variables))) != variables:
@@ -145,12 +157,10 @@ class Case:
         monomials = {monomial for a, _ in constraints for monomial in a if monomial}
         known = {number: allowed for a, allowed in constraints if (number := algebra.lone_symbol(a)) is not None}
         facts: list[Constraint] = [(term(each), algebra.signs_of_monomial(each, known)) for each in monomials]
-        whole, is_linear = set(), True
+        whole = set()
         for monomial in monomials:
             symbol = algebra.symbols[monomial[0][0]]
-            if symbol.kind != "variable" or monomial[1:] or monomial[0][1] != 1:
-                is_linear = False
-            elif symbol.data.bounds:
+            if _is_whole(symbol) and not monomial[1:] and monomial[0][1] == 1:
                 whole.add(monomial)
                 facts += _within(term(monomial), symbol.data.bounds)
         rows: list[linear.Row] = []
@@ -159,8 +169,13 @@ class Case:
             rows += [] if allowed & POSITIVE else [(scaled(a, -1), not allowed & ZERO)]
         if not linear.may_hold(rows, whole):
             return False
-        variables = algebra.variables(constraints[-1][0])
-        return is_linear or len(variables) > 1 or bool(self.cells(min(variables), extra=constraints[-1:]))
+        # Elimination takes x and x², or x and √2·x, for unrelated.
+        variable, *others = algebra.variables(constraints[-1][0])
+        if others or not line.curve(algebra, constraints[-1][0], variable):
+            return True
+        plain = {(), ((variable, 1),)}
+        curved = (a for a, _ in constraints if not a.keys() <= plain and line.curve(algebra, a, variable))
+        return not any(curved) or bool(self.cells(variable, extra=constraints[-1:]))
 
     def cells(self, variable: int, extra: Sequence[Constraint] = ()) -> list[line.Cell]:
         """Parts of the line that hold every value which `variable` takes here."""
@@ -221,36 +236,64 @@ class Case:
                 return algebra.power(algebra.maximum(arguments, self.signs), 2 * exponent)
         return algebra.power((algebra.log if symbol.kind == "log" else algebra.erfc)(arguments[0]), 2 * exponent)
 
-    def branches(self, number: int) -> Iterator[Branch]:
-        """Parts that together cover this case, and go towards resolving a condition or a maximum."""
-        kind, arguments = self.algebra.symbols[number][:2]
+    def branches(self, number: int, moving: frozenset[int] = frozenset()) -> Iterator[Branch]:
+        """Parts that together cover this case, and go towards resolving a condition or a maximum.
+
+        In a maximum of many, only a tie that involves the variables in `moving` gets a part of its own.
+        """
+        algebra = self.algebra
+        kind, arguments = algebra.symbols[number][:2]
         if len(arguments) > 2:
             places = range(len(arguments))
+            gaps = {(i, j): minus(arguments[i], arguments[j]) for i, j in permutations(places, 2)}
+            walls = {pair for pair, gap in gaps.items() if moving & algebra.variables(gap)}
 
-            def above(top: int, rest: Signs, last: int = 0) -> list[Constraint]:
-                others = (place for place in places if place != top)
-                return [(minus(arguments[top], arguments[i]), POSITIVE if i < last else rest) for i in others]
+            def largest(top: int) -> list[Constraint]:
+                pairs = ((top, other) for other in places if other != top)
+                return [(gaps[p], POSITIVE if p in walls or p[1] < top else NOT_NEGATIVE) for p in pairs]
 
-            yield from (Branch(above(top, POSITIVE)) for top in places)
-            for one, other in combinations(places, 2):
-                wall = minus(arguments[one], arguments[other])
-                tie = [each for each in above(one, NOT_NEGATIVE, other) if each[0] != wall]
-                yield Branch([*tie, (wall, ZERO)], wall, [above(one, POSITIVE), above(other, POSITIVE)])
+            yield from (Branch(largest(top)) for top in places)
+            for one, other in sorted(pair for pair in walls if pair[0] < pair[1]):
+                tie = [(gaps[one, each], ZERO if each == other else NOT_NEGATIVE) for each in places if each != one]
+                yield Branch(tie, gaps[one, other], [largest(one), largest(other)])
             return
-        wall = self._plainer(minus(*arguments) if kind == "maximum" else arguments[0])
+        wall = minus(*arguments) if kind == "maximum" else arguments[0]
+        wall, reach = self._plainer(wall) or (wall, None)
         sides = [[(wall, NEGATIVE)], [(wall, POSITIVE)]]
         yield from map(Branch, sides)
-        yield Branch([(wall, ZERO)], wall, sides)
+        near = [(plus(wall, reach), POSITIVE), (minus(wall, reach), NEGATIVE)] if reach else []
+        yield Branch([(wall, ZERO)], wall, [side + near for side in sides])
 
-    def _plainer(self, wall: Polynomial) -> Polynomial:
-        """x² − 4 is split first at x − 2, where the equation can be solved."""
+    def _plainer(self, wall: Polynomial) -> tuple[Polynomial, Polynomial] | None:
+        """x² − 4 is split first at x − 2, where the equation can be solved. Also how far off the next root is."""
         variables = self.algebra.variables(wall)
         curve = line.curve(self.algebra, wall, min(variables)) if len(variables) == 1 else None
         for root in curve.rational_roots if curve else ():
             factor = minus(term([(min(variables), 1)]), constant(root))
-            if (possible := self.signs(factor)) & ZERO and possible & NOT_ZERO:
-                return factor
-        return wall
+            if curve and (possible := self.signs(factor)) & ZERO and possible & NOT_ZERO:
+                return factor, constant(min((abs(each - root) / 2 for each in curve.roots if each != root), default=0))
+        return None
+
+
+def _implied(algebra: Algebra, a: Polynomial, allowed: Signs) -> list[Constraint] | None:
+    """A constraint on one condition, as constraints on its arguments. That saves splitting on it."""
+    symbols = {number: algebra.symbols[number] for number in symbols_of(a)}
+    kinds, arguments = {each.kind for each in symbols.values()}, [each.arguments for each in symbols.values()]
+
+    def passes(holding: str) -> bool:
+        holds = [each for monomial, each in a.items() if all(symbols[n].kind == holding for n, _ in monomial)]
+        return bool(signs.of(sum(holds)) & allowed)
+
+    if not symbols or any(each != arguments[0] for each in arguments):
+        return None
+    if kinds <= {"negative", "zero"}:
+        cases = {NEGATIVE: "negative", ZERO: "zero", POSITIVE: ""}
+        return [(arguments[0][0], sum(sign for sign, kind in cases.items() if passes(kind)))]
+    return [(each, ZERO) for each in arguments[0]] if kinds == {"any"} and passes("") and not passes("any") else None
+
+
+def _is_whole(symbol: Symbol) -> bool:
+    return symbol.kind == "variable" and symbol.data.bounds is not None
 
 
 def _arms(choice: Sequence[Polynomial]) -> list[tuple[Polynomial, Polynomial]]:

@@ -46,7 +46,7 @@ def walls(case: Case, forward: Polynomial, variable: int) -> Iterator[Corner | J
                 yield from (Corner(_wall(case, n)) for n in nested if algebra.symbols[n].kind in SPLITS)
                 continue
             is_listed = False  # One tie that is a corner stands for all those of its maximum.
-            for branch in case.branches(inner):
+            for branch in case.branches(inner, frozenset([variable])):
                 if branch.wall and variable in algebra.variables(branch.wall):
                     if not is_listed and (wall := case.assume(branch.constraints)):
                         join = _join(case, wall, branch, forward, variable)

@@ -9,7 +9,7 @@ from emit.proof.cases import Case, Constraint
 from emit.proof.expression import Expr, reachable
 from emit.proof.limits import UndecidedError
 from emit.proof.points import random_points
-from emit.proof.polynomial import Polynomial, term
+from emit.proof.polynomial import Polynomial, minus, scaled, term
 from emit.proof.settle import Settler, describe_case
 from emit.proof.signs import NOT_ZERO, POSITIVE, ZERO
 from emit.proof.splitting import Obligation, holds, open_cases
@@ -66,8 +66,23 @@ def _restrictions(algebra: Algebra, a: Polynomial) -> list[Constraint]:
     ]
     for number, exponent in dict.fromkeys(factors(algebra, a)):
         symbol = algebra.symbols[number]
+        if symbol.kind == "base" and exponent < 0 and not exponent % 2 and _cancels(algebra, a, number):
+            continue
         if symbol.kind == "base" and (exponent % 2 or exponent < 0):
             found.append((symbol.arguments[0], POSITIVE if exponent % 2 else NOT_ZERO))
         elif exponent < 0:
             found.append((term([(number, 1)]), NOT_ZERO))
     return found
+
+
+def _cancels(algebra: Algebra, a: Polynomial, base: int) -> bool:
+    """Whether `a` divides once by a base that also divides its numerator, as (x − 3)/(x − 3) does."""
+    (divisor,) = algebra.symbols[base].arguments
+    if any(number == base and exponent < -2 for number, exponent in factors(algebra, a)):
+        return False
+    numerator = {monomial: each for monomial, each in a.items() if (base, -2) in monomial}
+    lead = max(divisor, key=lambda monomial: sum(exponent for _, exponent in monomial))
+    if not numerator or not lead:
+        return False
+    rules = {lead: minus(term(lead), scaled(divisor, 1 / divisor[lead]))}
+    return not Case(algebra, rules=rules).simplify(algebra.product(numerator, term([(base, 2)])))

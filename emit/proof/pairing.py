@@ -32,6 +32,7 @@ def with_plain_names(forward: Program) -> Program:
     """The first float result is y. A first argument without a name is x, and no name may be taken for another's."""
     first = forward.outputs.index(floats(forward.outputs)[0])
     results = ["y" if place == first else spec.name for place, spec in enumerate(forward.outputs)]
+    results = [name if name.isidentifier() else f"result{place}" for place, name in enumerate(results)]
     names = [spec.name for spec in forward.inputs]
     names[0] = "x" if names[0] == "arg0" else names[0]
     every = [*names, *results]

@@ -50,7 +50,7 @@ def random_points(variables: Sequence[Variable], constants: Sequence[Fraction] =
         if turn % 3 == 1:  # A module may branch on whether its slices' means are small.
             point = _centred(point)
         for each in variables:
-            ends = each.bounds and generator.choice([each.bounds, (0, 1), (-1, 8)] if turn else [(0, 1)])
+            ends = each.bounds and generator.choice([each.bounds, (-1, 2), (-1, 8), (0, 8)] if turn else [(0, 1)])
             point[each] = Fraction(generator.randint(*ends)) if ends else point[each] * chosen[each.name]
         yield {each: held(each, value) for each, value in point.items()}
 

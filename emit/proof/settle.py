@@ -229,7 +229,9 @@ class _Element:
             place = describe(algebra, corner.wall if is_tie else algebra.boundary(corner.wall)[0])
             text = f"where the largest entries of {place} tie" if is_tie else f"where {place} = 0"
             alike = ", and likewise at other indices" * ("[" in text)
-            corners.setdefault(re.sub(r"\[[\d, ]*\]", "", text), f"{text}{alike}, the gradient is not judged.")
+            corners.setdefault(
+                frozenset(re.findall(r"[^\W\d]\w*", text)), f"{text}{alike}, the gradient is not judged."
+            )
             return
         if self._ends_saturation(corner.case):
             return

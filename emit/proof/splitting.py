@@ -16,6 +16,7 @@ from emit.proof.limits import UndecidedError
 from emit.proof.polynomial import Monomial, Polynomial, term
 
 MAX_CASES = 20_000
+_MAX_INNER = 4
 _MAX_ROOTS = 6
 
 
@@ -48,7 +49,7 @@ def open_cases(obligation: Obligation, on_doubt: Callable[[], object] = lambda: 
             return
         if algebra.vanishes((current := pending.pop()).residue):
             continue
-        if (choice := _choose(current)) is None:
+        if (choice := _choose(current, outermost(algebra, current.residue) or _assumed(current))) is None:
             yield current
             continue
         if not algebra.is_piecewise(current.residue):
@@ -68,7 +69,7 @@ def holds(obligation: Obligation) -> bool:
 def _split(obligation: Obligation, number: int, is_forwards: bool) -> Iterator[Obligation]:
     """On one condition, and then on the others that have the same variables."""
     case, algebra = obligation.case, obligation.case.algebra
-    for constraints, wall, _ in case.branches(number):
+    for constraints, wall, _ in case.branches(number, obligation.variables if is_forwards else frozenset()):
         algebra.clock.check()
         if is_forwards and wall and obligation.variables & algebra.variables(wall) and is_thin(algebra, wall):
             continue
@@ -77,21 +78,25 @@ def _split(obligation: Obligation, number: int, is_forwards: bool) -> Iterator[O
         part = obligation.within(narrower)
         if narrower.all_constraints() == case.all_constraints() and part[1:] == obligation[1:]:
             raise UndecidedError("a condition could not be resolved")
-        choice = _choose(part) if algebra.is_piecewise(part.residue) else None
-        if choice and algebra.symbols[choice[0]].variables == algebra.symbols[number].variables:
+        scope = algebra.symbols[number].variables
+        own = [each for each in outermost(algebra, part.residue) if algebra.symbols[each].variables == scope]
+        if (choice := _choose(part, own)) and algebra.symbols[choice[0]].variables == scope:
             yield from _split(part, *choice)
         else:
             yield part
 
 
-def _choose(obligation: Obligation) -> tuple[int, bool] | None:
-    """The condition to split on next, and whether it is the forward's. Those come first, so that they can excuse."""
+def _assumed(obligation: Obligation) -> list[int]:
+    """The conditions in what the case assumes, which may yet prove impossible. The residue's variables come first."""
+    algebra = obligation.case.algebra
+    found = innermost(algebra, outermost(algebra, *(a for a, _ in obligation.case.constraints.values())))
+    used = algebra.variables(obligation.residue)
+    return sorted(found, key=lambda number: used.isdisjoint(algebra.symbols[number].variables))
+
+
+def _choose(obligation: Obligation, own: list[int]) -> tuple[int, bool] | None:
+    """What to split on to resolve `own`, and whether it is the forward's. Those come first, so that they can excuse."""
     algebra, symbols = obligation.case.algebra, obligation.case.algebra.symbols
-    own = outermost(algebra, obligation.residue)
-    if not own:  # What the case assumes may yet prove impossible.
-        own = innermost(algebra, outermost(algebra, *(a for a, _ in obligation.case.constraints.values())))
-        used = algebra.variables(obligation.residue)
-        own.sort(key=lambda number: used.isdisjoint(symbols[number].variables))
     if not own:
         return None
     plain = innermost(algebra, own)
@@ -100,7 +105,10 @@ def _choose(obligation: Obligation) -> tuple[int, bool] | None:
     related = [n for n in innermost(algebra, moving) if any(scope & symbols[n].variables for scope in scopes)]
     if related:
         return min(related, key=lambda number: symbols[number].variables not in scopes), True
-    return min(own, key=lambda number: (number not in plain, symbols[number].kind != "maximum")), False
+    # A condition on many others is split as it stands, in the hope that it does not matter which way they go.
+    first = min(own, key=lambda number: (number not in plain, symbols[number].kind != "maximum"))
+    inner = innermost(algebra, [first])
+    return inner[0] if len(inner) <= _MAX_INNER else first, False
 
 
 def is_thin(algebra: Algebra, wall: Polynomial) -> bool:

@@ -200,12 +200,17 @@ class Probe:
 
 
 def suspects(claims: Sequence[Claim]) -> Iterator[tuple[Claim, Point]]:
-    """A quick look in plain floats, at one point. A wrong module can be slow to expand, and is often wrong anywhere."""
+    """A quick look in plain floats. A wrong module can be slow to expand, and is often wrong anywhere."""
     terms = next((claim.terms for claim in claims if claim.variable), ())
     total = sum((y * dy for y, dy in terms), claims[0].given.pool.zero)
     roots = [part for claim in claims for part in (claim.given, *claim.got.parts, *(claim.want or claim.got).parts)]
     every = reachable([*roots, total, *(claim.variable for claim in claims if claim.variable)])
-    point = next(random_points([each.data for each in every if each.kind == "variable"]))
+    variables = [each.data for each in every if each.kind == "variable"]
+    for point in islice(random_points(variables), 6 if any(each.bounds and each.name for each in variables) else 1):
+        yield from ((claim, point) for claim in _suspects_at(claims, every, total, point))
+
+
+def _suspects_at(claims: Sequence[Claim], every: Sequence[Expr], total: Expr, point: Point) -> Iterator[Claim]:
     generator = random.Random(0)
     with suppress(ArithmeticError, ValueError, TypeError):  # Floats overflow.
         values = numeric.evaluate(every, point, numeric.FLOATS)
@@ -214,7 +219,7 @@ def suspects(claims: Sequence[Claim]) -> Iterator[tuple[Claim, Point]]:
             if not isclose(
                 got, float(_extended(claim.want or Float(claim.got.real), values)), rel_tol=1e-9, abs_tol=1e-9
             ):
-                yield claim, point
+                yield claim
         weights = {claim.variable: generator.uniform(1, 2) for claim in claims if claim.variable}
         forward = reachable([total])
 
@@ -232,7 +237,7 @@ def suspects(claims: Sequence[Claim]) -> Iterator[tuple[Claim, Point]]:
                 while len(some) > 1:
                     first = some[: len(some) // 2]
                     some = first if is_wrong(first) else some[len(first) :]
-                yield some[0], point
+                yield some[0]
 
 
 def can_hold(condition: Expr, points: Iterable[Point]) -> bool:

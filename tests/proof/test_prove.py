@@ -8,6 +8,7 @@ import mutate
 import numpy as np
 import pytest
 from jaxlib.mlir.dialects import stablehlo
+from proof.pairs import pair
 from support import ROOT, assert_refused, each
 
 import emit
@@ -52,14 +53,6 @@ def test_reports_state_their_scope():
     fitted = str(emit.prove("gelu_erf", target="xla-cpu"))
     assert all(words in fitted for words in ("Exact for -40 < x < 40", "numerical fit", "sweep", "√2"))
     assert [corner.split()[3] for corner in emit.prove("hard_swish").corners] == ["-3", "3"]
-
-
-def pair(function, *shapes, backward=None, keep_unused=True):
-    arguments = [jax.ShapeDtypeStruct(shape, np.float32) for shape in shapes]
-    backward = backward or (lambda *a: jax.vjp(function, *a[:-1])[1](a[-1]))
-    dy = jax.eval_shape(function, *arguments)
-    lowered = jax.jit(function).lower(*arguments), jax.jit(backward, keep_unused=keep_unused).lower(*arguments, dy)
-    return [each.as_text() for each in lowered]
 
 
 def layer_norm(x, gamma, beta):

@@ -1,0 +1,1 @@
+"""Random pairs of modules, right and wrong, for testing the prover against execution."""
