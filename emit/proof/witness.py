@@ -216,9 +216,8 @@ def _suspects_at(claims: Sequence[Claim], every: Sequence[Expr], total: Expr, po
         values = numeric.evaluate(every, point, numeric.FLOATS)
         for claim in (claim for claim in claims if values[claim.given]):
             got = float(_extended(claim.got, values))
-            if not isclose(
-                got, float(_extended(claim.want or Float(claim.got.real), values)), rel_tol=1e-9, abs_tol=1e-9
-            ):
+            want = float(_extended(claim.want, values)) if claim.want else values[claim.got.real]
+            if not isclose(got, want, rel_tol=1e-9, abs_tol=1e-9):
                 yield claim
         weights = {claim.variable: generator.uniform(1, 2) for claim in claims if claim.variable}
         forward = reachable([total])

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 
 from random_pairs.formulas import SIZE, Formula, compute, is_op
 
-VECTOR = f"tensor<{SIZE}xf64>"
+VECTOR, _LONGER = f"tensor<{SIZE}xf64>", f"tensor<{SIZE + 1}xf64>"
 _SCALAR, _TRUTHS, _BYTES = "tensor<f64>", f"tensor<{SIZE}xi1>", f"tensor<{SIZE}xi8>"
 
 
@@ -46,8 +46,9 @@ def typed(arguments: Sequence[str], results: Sequence[Formula]) -> str:
                 f": ({VECTOR}, {_SCALAR}) -> {_SCALAR}"
             )
         elif name == "shift":
-            edges = f"low = [1], high = [-1], interior = [0] : ({VECTOR}, {_SCALAR}) -> {VECTOR}"
-            return line(f"pad {operands}, {number(0.0, _SCALAR)}, {edges}")
+            edges = f"low = [1], high = [0], interior = [0] : ({VECTOR}, {_SCALAR}) -> {_LONGER}"
+            padded = line(f"pad {operands}, {number(0.0, _SCALAR)}, {edges}")
+            return line(f"slice {padded} [0:{SIZE}] : ({_LONGER}) -> {VECTOR}")
         else:
             return line(f"{name} {operands}{', dims = [0]' * (name == 'reverse')} : {VECTOR}")
         return line(f"broadcast_in_dim {total}, dims = [] : ({_SCALAR}) -> {VECTOR}")
