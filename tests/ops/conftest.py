@@ -3,7 +3,8 @@
 import subprocess
 
 import iree.runtime
-import jax
+import jax.extend.backend
+import jaxlib.version
 import pytest
 
 import emit
@@ -13,7 +14,11 @@ from emit.mlir import bindings
 from emit.mlir.program import read_program
 from emit.verify import expectations
 
-_UNOPTIMISED = "jax_disable_most_optimizations"
+# XLA simplifies and fuses as ever, and then makes machine code in its quickest way.
+_QUICK_CODE = {"xla_backend_optimization_level": 0, "xla_cpu_parallel_codegen_split_count": 1}
+if jaxlib.version.__version_info__ < (0, 11):  # Later ones may lack this older, quicker code generator.
+    _QUICK_CODE["xla_cpu_use_fusion_emitters"] = False
+_usual_options = jax.extend.backend.get_compile_options
 _compiled = {}
 
 
@@ -22,7 +27,7 @@ def _compile_each_text_once(monkeypatch):
     compile_afresh = Pjrt.compile
 
     def compile_once(backend, text):
-        key = text, jax.config.read(_UNOPTIMISED)
+        key = text, jax.extend.backend.get_compile_options
         if key not in _compiled:
             _compiled[key] = compile_afresh(backend, text)
         return _compiled[key]
@@ -30,18 +35,21 @@ def _compile_each_text_once(monkeypatch):
     monkeypatch.setattr(Pjrt, "compile", compile_once)
 
 
+def _quick_options(*arguments):
+    options = _usual_options(*arguments)
+    options.env_option_overrides = list(_QUICK_CODE.items())
+    return options
+
+
 @pytest.fixture
 def variant(request, monkeypatch):
     """For a further size, type or back end of a formula that another test runs in full, as --thorough runs these.
 
-    `check` runs the sets of inputs that it would on a large tensor. XLA simplifies and fuses as ever, but LLVM does
-    not optimise, which halves the time to compile.
+    `check` runs the sets of inputs that it would on a large tensor, and PJRT's machine code is not optimised.
     """
     if not request.config.getoption("--thorough"):
         monkeypatch.setattr(expectations, "_BUDGET", 0)
-        jax.config.update(_UNOPTIMISED, True)
-    yield
-    jax.config.update(_UNOPTIMISED, False)
+        monkeypatch.setattr(jax.extend.backend, "get_compile_options", _quick_options)
 
 
 class BatchedIree(Iree):

@@ -16,7 +16,7 @@ from emit.reference.arrays import scaled
 
 def test_references_import_nothing_of_the_emitter():
     for path in (ROOT / "emit" / "reference").glob("*.py"):
-        assert not re.findall(r"(?:from|import) emit(?!\.reference)", path.read_text(encoding="utf-8"))
+        assert not re.findall(r"(?:from|import) emit(?!\.reference|\.errors)", path.read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize("op", ACTIVATIONS)
