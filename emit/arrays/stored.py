@@ -138,7 +138,8 @@ def _from_safetensors(path: Path, name: str) -> Array:
             if element.startswith(("F4", "F6_", "F8_")):
                 raise ValueError(f"its type, {element}, is not supported")
             return np.asarray(file.get_tensor(name))
-    raw = dict(safetensors.deserialize(files.read_bytes(path)))[name]
+    deserialize: Callable[[bytes], Any] = safetensors.deserialize
+    raw = dict(deserialize(files.read_bytes(path)))[name]
     return np.frombuffer(raw["data"], _RAW_TYPES[element]).reshape(raw["shape"])
 
 
