@@ -41,7 +41,7 @@ def catalogue(dtypes: list[str]) -> Iterator[Subject]:
 def models(dtypes: list[str]) -> Iterator[Subject]:
     for path, step, dtype in product(sorted(MODELS.glob("*.json")), ("forward", "grad"), dtypes):
         config = json.loads(path.read_text())
-        if "model_type" in config and (step == "forward" or config.get("num_labels", 1)):
+        if "model_type" in config and (step == "forward" or config.get("num_labels")):
             yield f"{path.stem} {step} {dtype}", emit.model(config, batch=2, step=step, dtype=dtype), None
 
 

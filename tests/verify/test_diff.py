@@ -189,6 +189,18 @@ def test_an_op_that_may_choose_is_still_held_to_what_is_defined():
     assert blamed(emit.diff(factor, [a], backend(Sloppy))) == ["stablehlo.cholesky"]
 
 
+def test_a_fault_at_values_that_only_a_later_op_sees_is_found_in_bf16():
+    class Clipping(Evaluator):
+        def apply(self, op, operands, regions):
+            return super().apply(op, [np.minimum(operands[0], 50)] if op.kind == "sqrt" else operands, regions)
+
+    x = np.float32([1, 4, 9]).astype(jnp.bfloat16)
+    text = text_of(lambda x: jnp.sqrt(x) + jnp.sqrt(x + 1) + jnp.sqrt(x * 6) / 99 + jnp.sqrt(x + 2), x)
+    report = emit.diff(text, [x], backend(Clipping))
+    roots = [number for number, line in enumerate(text.splitlines(), 1) if "stablehlo.sqrt" in line]
+    assert [each.line for each in report.culprit] == [roots[2]] and report.results[0].passed
+
+
 def test_a_long_sum_that_loses_one_term_is_caught():
     report = diff(jnp.matmul, normal(4, 4097), normal(4097, 4), backend=FAULTS["dropped tail"][0])
     assert blamed(report) == ["stablehlo.dot_general"]

@@ -17,9 +17,9 @@ from emit.mlir.tree import Op, Tree
 from emit.mlir.writer import write_module
 from emit.verify.bounds import Expected
 from emit.verify.differ import radius, spread
-from emit.verify.differ.cases import Case, Flattener, TooLongError, joined
+from emit.verify.differ.cases import Case, Flattener, TooLongError
 from emit.verify.differ.narrow import narrow
-from emit.verify.differ.pieces import LARGEST_PIECE, Pieces
+from emit.verify.differ.pieces import LARGEST_PIECE, Piece, Pieces, run_together
 from emit.verify.differ.spread import Spread
 from emit.verify.report import Failure, Tally
 
@@ -121,27 +121,27 @@ class Inquiry:
                 f"{', '.join(sorted(self._not_run))}; they are not judged. It said: {self._refusal}"
             )
 
-    def _judge_batch(self, pieces: list[Case]) -> None:
-        got = self._run(joined(pieces))
-        if got is None:
+    def _judge_batch(self, pieces: list[Piece]) -> None:
+        results = run_together(pieces, self._run)
+        if results is None:
             # One op that it cannot take alone should not cost the verdict on the others.
-            names = dict.fromkeys(piece.block.ops[-1].name for piece in pieces)
+            names = dict.fromkeys(piece.name for piece in pieces)
             if len(names) == 1:
-                self._not_run.update(piece.block.ops[-1].name for piece in pieces)
+                self._not_run.update(piece.name for piece in pieces)
             for name in names if len(names) > 1 else ():
-                self._judge_batch([piece for piece in pieces if piece.block.ops[-1].name == name])
+                self._judge_batch([piece for piece in pieces if piece.name == name])
             return
         self._pieces_run += len(pieces)
-        expect, results = partial(radius.expect, self._tree), iter(got)
-        wrong = [piece for piece in pieces if misses([next(results) for _ in piece.block.results], expect(piece))]
+        expect = partial(radius.expect, self._tree)
+        wrong = [(p.case, got) for p, got in zip(pieces, results, strict=True) if misses(got, expect(p.case))]
         if not wrong:
             return
-        smallest = sorted(wrong, key=lambda piece: len(piece.working))[:_MOST_CONFIRMATIONS]
-        case = next((piece for piece in smallest if self._fails(expect, piece)), None)
-        if case is None:  # It fails only in company.
-            case = joined(pieces)
-            self.finding = Finding(case, got, expect(case))
-        narrow(self._tree, case, partial(self._fails, expect))
+        wrong.sort(key=lambda pair: len(pair[0].working))
+        if not any(self._fails(expect, case) for case, _ in wrong[:_MOST_CONFIRMATIONS]):
+            self.finding = Finding(*wrong[0], expect(wrong[0][0]))
+            self.notes.append("The culprit failed beside other pieces and not alone, so its reproducer may pass.")
+        assert self.finding
+        narrow(self._tree, self.finding.case, partial(self._fails, expect))
         raise _FoundError
 
     def _explain(self, whole: Spread) -> None:

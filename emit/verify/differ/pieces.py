@@ -4,15 +4,19 @@ A module's results can hide a fault, as those of a bf16 network do. Many pieces 
 """
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from math import prod
 from typing import Any
 
+import numpy as np
+
 from emit.arrays.types import Array
+from emit.evaluator.elementwise import function_of
 from emit.evaluator.movement import MOVES
 from emit.mlir.tree import Op, Tree, Value, block_of
 from emit.verify.differ import rounding
-from emit.verify.differ.cases import Case, Traced, Tracer, is_literal, renamed, uses
+from emit.verify.differ.cases import Case, Traced, Tracer, is_literal, joined, renamed, uses
 from emit.verify.differ.rounding import Nature
 
 _MOST_ELEMENTS = 2**25  # In the arguments and results of one batch.
@@ -30,6 +34,56 @@ class _Step:
     form: Hashable
 
 
+@dataclass(frozen=True)
+class Piece:
+    """Pieces with the same `pool` are one elementwise op on further values, and can run as one long vector."""
+
+    case: Case
+    pool: Hashable = None
+
+    @property
+    def name(self) -> str:
+        return self.case.block.ops[-1].name
+
+
+def run_together(pieces: Sequence[Piece], run: Callable[[Case], list[Array] | None]) -> list[list[Array]] | None:
+    """Each piece's results, from one run. Pooling matters because a compiler's time goes by the number of ops."""
+    groups: dict[Hashable, list[int]] = {}
+    for index, piece in enumerate(pieces):
+        groups.setdefault(piece.pool or index, []).append(index)
+    got = run(joined([_pooled([pieces[index].case for index in group]) for group in groups.values()]))
+    if got is None:
+        return None
+    arrays, results = iter(got), {}
+    for group in groups.values():
+        values = [pieces[index].case.block.results for index in group]
+        if len(group) == 1:
+            results[group[0]] = [next(arrays) for _ in values[0]]
+            continue
+        shapes = [pieces[index].case.inputs[0].shape for index in group]
+        parts = np.split(next(arrays), np.cumsum([prod(shape) for shape in shapes[:-1]]))
+        results |= {index: [part.reshape(shape)] for index, part, shape in zip(group, parts, shapes, strict=True)}
+    return [results[index] for index in range(len(pieces))]
+
+
+def _pooled(cases: list[Case]) -> Case:
+    if len(cases) == 1:
+        return cases[0]
+    inputs = [np.concatenate([a.ravel() for a in arrays]) for arrays in zip(*(c.inputs for c in cases), strict=True)]
+    names = {value: replace(value, shape=inputs[0].shape) for value in cases[0].block.arguments}
+    arguments, op = list(names.values()), renamed(cases[0].block.ops[0], names)
+    op.results[0].shape = inputs[0].shape
+    return Case(block_of(arguments, [op], op.results), inputs)
+
+
+def _pool_of(case: Case) -> Hashable:
+    op, *others = case.block.ops
+    if others or not function_of(op) or any(value.shape != op.results[0].shape for value in op.operands):
+        return None
+    places = tuple(case.block.arguments.index(value) for value in op.operands)
+    return op.name, repr(op.attributes), places, tuple(value.element for value in (*op.operands, *op.results))
+
+
 class Pieces(Tracer):
     """Hands `judge` one batch after another.
 
@@ -38,11 +92,11 @@ class Pieces(Tracer):
     """
 
     def __init__(
-        self, tree: Tree, judge: Callable[[list[Case]], None], again: Callable[[Op, int], bool], chains: bool
+        self, tree: Tree, judge: Callable[[list[Piece]], None], again: Callable[[Op, int], bool], chains: bool
     ) -> None:
         super().__init__(tree)
         self._judge, self._again, self._chains = judge, again, chains
-        self._batch: list[Case] = []
+        self._batch: list[Piece] = []
         self._elements = 0
         self._forms: set[Hashable] = set()
         self._repeats: Counter[Any] = Counter()
@@ -75,10 +129,10 @@ class Pieces(Tracer):
     def _take(self, steps: tuple[_Step, ...], form: Hashable, again: bool, results: list[Traced]) -> None:
         if form in self._forms and not again:
             return
+        case = _piece(steps)
+        self._batch.append(Piece(case, _pool_of(case) if form in self._forms else None))
         self._forms.add(form)
-        piece = _piece(steps)
-        self._batch.append(piece)
-        self._elements += sum(array.size for array in (*piece.inputs, *(each.array for each in results)))
+        self._elements += sum(array.size for array in (*case.inputs, *(each.array for each in results)))
         if self._elements > _MOST_ELEMENTS or len(self._batch) >= _MOST_PIECES:
             self._flush()
 
