@@ -218,14 +218,29 @@ class Algebra:
         return minus(constant(2), self.erfc(scaled(a, -1)))
 
     def boundary(self, a: Polynomial) -> tuple[Polynomial, bool]:
-        """The one polynomial that stands for every positive or negative multiple of `a`, and whether `a` is flipped."""
-        _, rest = self._factored(a, lambda symbol, _: symbol.signs == POSITIVE)
-        if not rest:
+        """A canonical polynomial with the sign of `a`, or with the opposite sign if the flag says so."""
+        if not (rest := self._tidied(self._factored(a, lambda symbol, _: symbol.signs == POSITIVE)[1])):
             return rest, False
+        if (inner := self._undone(rest)) is not None:
+            return self.boundary(inner)
         roots = [factor for factor in min(rest) if self.symbols[factor[0]].kind == "prime"]
         rest = self.product(rest, term(roots)) if all(set(roots) <= set(each) for each in rest) else rest
         leading = rest[max(rest)]
         return scaled(rest, 1 / leading), leading < 0
+
+    def _undone(self, a: Polynomial) -> Polynomial | None:
+        """For f(P) − c, where f is exp, log or a root and so increases, P − f⁻¹(c)."""
+        monomial = max(a)
+        if a.keys() - {()} != {monomial} or not self.variables(a):
+            return None
+        level, sign = -a.get((), QQ(0)) / a[monomial], 1 if a[monomial] > 0 else -1
+        number, symbol = monomial[0][0], self.symbols[monomial[0][0]]
+        if level > 0 and all(self.symbols[each].kind == "exp" for each, _ in monomial):
+            return scaled(minus(self.log(term(monomial)), self.log(constant(level))), sign)
+        if monomial == ((number, 1),) and (symbol.kind == "log" or (symbol.kind == "base" and level > 0)):
+            inverse = self.exp(constant(level)) if symbol.kind == "log" else constant(level * level)
+            return scaled(minus(symbol.arguments[0], inverse), sign)
+        return None
 
     def has_sign(self, a: Polynomial, wanted: Signs, known: Callable[[Polynomial], Signs] | None = None) -> Polynomial:
         """A condition. `known` gives the signs that a boundary can have, if more is known than its form shows."""

@@ -63,20 +63,23 @@ class Case:
     def assume(self, constraints: Sequence[Constraint]) -> "Case | None":
         """None if they cannot hold here. A case that is returned may still be empty."""
         algebra, case, pending = self.algebra, self, list(constraints)
+        revisited: list[Constraint] = []
         while pending:
+            algebra.clock.check()
             a, allowed = pending.pop()
             with suppress(ArithmeticError):  # Leaving a constraint out only makes the case larger.
                 a, is_flipped = algebra.boundary(case.simplify(a))
                 if not (allowed := (signs.negated(allowed) if is_flipped else allowed) & case.signs(a)):
                     return None
-                if (implied := _implied(algebra, a, allowed)) is not None:
-                    pending += implied
-                elif allowed == ZERO and algebra.variables(a) and not algebra.is_piecewise(a):
+                pending += _implied(algebra, a, allowed)
+                if allowed == ZERO and algebra.variables(a) and not algebra.is_piecewise(a):
                     case = case._with_equation(a, pending)
                 elif algebra.variables(a):
                     case = Case(algebra, {**case.constraints, key(a): (a, allowed)}, case.solved, case.rules)
-            if not pending:
-                pending = [c for c in case.constraints.values() if algebra.is_piecewise(c[0]) and case._alters(c[0])]
+            if not pending:  # What is now known may resolve conditions inside the other constraints.
+                nested = (each for each in case.constraints.values() if algebra.is_piecewise(each[0]))
+                pending = [each for each in nested if each not in revisited and case._alters(each[0])]
+                revisited += pending
                 case = case._without(pending) if pending else case
         return case
 
@@ -231,7 +234,7 @@ class Case:
             case "negative" | "zero":
                 return algebra.has_sign(arguments[0], NEGATIVE if symbol.kind == "negative" else ZERO, self.signs)
             case "any":
-                return algebra.any(arguments)
+                return algebra.any(each for each in arguments if self.signs(each) != ZERO)
             case "maximum":
                 return algebra.power(algebra.maximum(arguments, self.signs), 2 * exponent)
         return algebra.power((algebra.log if symbol.kind == "log" else algebra.erfc)(arguments[0]), 2 * exponent)
@@ -275,7 +278,7 @@ class Case:
         return None
 
 
-def _implied(algebra: Algebra, a: Polynomial, allowed: Signs) -> list[Constraint] | None:
+def _implied(algebra: Algebra, a: Polynomial, allowed: Signs) -> list[Constraint]:
     """A constraint on one condition, as constraints on its arguments. That saves splitting on it."""
     symbols = {number: algebra.symbols[number] for number in symbols_of(a)}
     kinds, arguments = {each.kind for each in symbols.values()}, [each.arguments for each in symbols.values()]
@@ -285,11 +288,11 @@ def _implied(algebra: Algebra, a: Polynomial, allowed: Signs) -> list[Constraint
         return bool(signs.of(sum(holds)) & allowed)
 
     if not symbols or any(each != arguments[0] for each in arguments):
-        return None
+        return []
     if kinds <= {"negative", "zero"}:
         cases = {NEGATIVE: "negative", ZERO: "zero", POSITIVE: ""}
         return [(arguments[0][0], sum(sign for sign, kind in cases.items() if passes(kind)))]
-    return [(each, ZERO) for each in arguments[0]] if kinds == {"any"} and passes("") and not passes("any") else None
+    return [(each, ZERO) for each in arguments[0]] if kinds == {"any"} and passes("") and not passes("any") else []
 
 
 def _is_whole(symbol: Symbol) -> bool:

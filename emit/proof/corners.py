@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from emit.proof.calculus import SPLITS, beneath, derivative, innermost, outermost
 from emit.proof.cases import Branch, Case
-from emit.proof.polynomial import Polynomial, minus, term
+from emit.proof.polynomial import Polynomial, minus, scaled, term
 from emit.proof.signs import ZERO
 from emit.proof.splitting import Obligation, holds
 
@@ -66,6 +66,9 @@ def _wall(case: Case, number: int) -> Polynomial:
 def _join(case: Case, wall: Case, branch: Branch, forward: Polynomial, variable: int) -> Join | None:
     algebra = case.algebra
     pieces = [side.simplify(forward) for constraints in branch.sides if (side := case.assume(constraints))]
+    # A wall with one side is the edge of the domain, unless it is where a sum of squares touches zero.
+    if len(pieces) < 2 and not any(algebra.squares(scaled(branch.wall or {}, sign)) for sign in (1, -1)):
+        return None
     try:
         slopes = [wall.simplify(derivative(algebra, piece, variable)) for piece in pieces]
         values = [wall.simplify(piece) for piece in (*pieces, forward)]

@@ -9,17 +9,16 @@ from emit.proof.cases import Case, Constraint
 from emit.proof.expression import Expr, reachable
 from emit.proof.limits import UndecidedError
 from emit.proof.points import random_points
-from emit.proof.polynomial import Polynomial, minus, scaled, term
+from emit.proof.polynomial import ONE, Polynomial, minus, scaled, term
 from emit.proof.settle import Settler, describe_case
-from emit.proof.signs import NOT_ZERO, POSITIVE, ZERO
+from emit.proof.signs import NOT_ZERO, POSITIVE
 from emit.proof.splitting import Obligation, holds, open_cases
 from emit.proof.values import Float
 from emit.proof.witness import can_hold
 
 
 def always(settler: Settler, condition: Expr) -> bool:
-    algebra = settler.algebra
-    return holds(Obligation(Case(algebra), algebra.has_sign(settler.expand(condition), ZERO)))
+    return holds(Obligation(Case(settler.algebra), minus(ONE, settler.expand(condition))))
 
 
 def need_somewhere(settler: Settler, condition: Expr, whose: str) -> None:

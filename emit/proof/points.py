@@ -1,7 +1,7 @@
 """Inputs to try in the search for a counterexample. Each is a value that its element type can hold."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import count, pairwise
@@ -80,18 +80,24 @@ def on_line(cell: line.Cell) -> list[Fraction]:
     return [point for point in dict.fromkeys(points) if low < point < high or low == point == high]
 
 
-def moved_into(case: Case, point: Point, generator: random.Random) -> Point:
-    """`point`, changed one variable at a time towards meeting the case's constraints. It may not get there."""
+def moved_into(case: Case, point: Point, generator: random.Random, known: dict[Hashable, list[Fraction]]) -> Point:
+    """`point`, changed one variable at a time towards meeting the case's constraints. It may not get there.
+
+    `known` keeps the roots that have been found for this case.
+    """
     algebra, constraints = case.algebra, case.all_constraints()
     numbers = algebra.variables(*(a for a, _ in constraints))
     values = {number: point.get(algebra.symbols[number].data, Fraction(1)) for number in numbers}
-    for _ in range(_REPAIRS + len(constraints)):
+    for _ in range(min(_REPAIRS, 3 * len(numbers)) + len(constraints)):
         broken = [each for each in constraints if not _meets(algebra, each, values)]
         if not broken:
             break
         number = generator.choice(sorted(algebra.variables(generator.choice(broken)[0])))
         own = [each for each in constraints if number in algebra.variables(each[0])]
-        roots = sorted({root for each in own for root in _roots(algebra, each, values, number)})
+        others = algebra.variables(*(a for a, _ in own)) - {number}
+        if (name := (number, *(values[each] for each in sorted(others)))) not in known:
+            known[name] = sorted({root for each in own for root in _roots(algebra, each, values, number)})
+        roots = known[name]
         ends: list[line.End] = [-inf, *roots, inf]
         cells = [*pairwise(ends), *((root, root) for root in roots)]
         options = [held(algebra.symbols[number].data, generator.choice(on_line(cell)[:3])) for cell in cells]

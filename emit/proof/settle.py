@@ -100,11 +100,12 @@ class Settler:
     def points(self, case: Case, variables: Sequence[Variable], constants: Sequence[Fraction] = ()) -> Iterator[Point]:
         """Some that lie in `case`, as far as they can be found."""
         generator, x = random.Random(0), self.x
+        roots: dict[Hashable, list[Fraction]] = {}
         if x:
             for cell in case.cells(self.number(x)):
                 yield from (dict.fromkeys(variables, Fraction(1)) | {x: held(x, each)} for each in on_line(cell))
         for point in islice(random_points(variables, constants), _TRIES):
-            yield moved_into(case, point, generator)
+            yield moved_into(case, point, generator, roots)
 
 
 class _Element:
