@@ -43,6 +43,7 @@ from emit.proof.polynomial import (
 from emit.proof.signs import ANY, NEGATIVE, NOT_NEGATIVE, NOT_ZERO, POSITIVE, ZERO, Signs
 
 MAX_PRODUCTS = 2_000_000
+_MAX_CONDITION = 12  # Terms. Multiplying out conditions on conditions doubles them at each step.
 CONDITIONS = ("negative", "zero", "any")
 IN_HALVES = ("base", "prime", "pi")  # These count their exponents in halves.
 
@@ -300,7 +301,7 @@ class Algebra:
             symbol = None if (number := self.lone_symbol(test)) is None else self.symbols[number]
             if symbol and symbol.kind == "zero" and self.boundary(minus(a, b))[0] == symbol.arguments[0]:
                 return otherwise  # The two agree wherever the test holds.
-        if not known & ZERO:
+        if not known & ZERO or len(condition) > _MAX_CONDITION:
             return self._symbol("choice", (condition, a, b), known)
         return plus(b, self.product(condition, minus(a, b)))
 

@@ -17,6 +17,7 @@ from emit.errors import UnsupportedError
 from emit.evaluator import movement, products, windows
 from emit.ir.types import FLOAT_TYPES
 from emit.mlir.tree import Op, Tree
+from emit.mlir.tree import Value as Operand
 from emit.mlir.walker import Region, Walker
 from emit.proof import allowed, composites, elementwise, indexing
 from emit.proof.expression import Expr, Pool, equal
@@ -60,20 +61,40 @@ def each(function: Callable[..., Any], *arrays: Any) -> Array:
     return np.asarray(np.frompyfunc(function, len(arrays), 1)(*arrays), object)
 
 
+@dataclass(frozen=True)
+class _Sizes:
+    """In an elementwise module, a list of sizes. Only a broadcast may use it."""
+
+    sizes: tuple[int | str, ...]
+
+
+def _is_sizes(array: Array) -> bool:
+    return not array.ndim and isinstance(array.item(), _Sizes)
+
+
+def _sizes(array: Array, value: Operand) -> tuple[int | str, ...]:
+    element = array.item()
+    if isinstance(element, _Sizes):
+        return element.sizes
+    if element.real.kind != "number" or value.shape not in ((), (1,)):
+        raise NotElementwiseError
+    return (element.known,)
+
+
 class Lifter(Walker[Array]):
     """With `as_consumer`, a composite means what its name and attributes say, and not what its decomposition does."""
 
     def __init__(self, tree: Tree, lifting: Lifting, as_consumer: bool = False) -> None:
         super().__init__(tree)
         self._lifting, self._pool, self._as_consumer = lifting, lifting.pool, as_consumer
-        self._sizes = np.array(None)  # In an elementwise module, stands for sizes, which only broadcasts may use.
         self._signature = {value.element for value in (*tree.main.arguments, *tree.main.results)}
+        self._shape = tree.main.arguments[0].shape if tree.main.arguments else ()
         self.composites: dict[str, None] = {}  # The names that a consumer would match.
         self.requirements: dict[Expr, Op] = {}  # The results are right only where these conditions hold.
 
     def main(self, arguments: Sequence[Array]) -> list[Array]:
         results = super().main(arguments)
-        if any(result is self._sizes for result in results):
+        if any(map(_is_sizes, results)):
             raise NotElementwiseError
         return results
 
@@ -137,7 +158,7 @@ class Lifter(Walker[Array]):
         if self._lifting.elementwise and op.kind in _MOVES:
             return [self._uniform(op, operands)]
         if (rule := self._scalar_rule(op)) is not None:
-            if any(operand is self._sizes for operand in operands):
+            if any(map(_is_sizes, operands)):
                 raise NotElementwiseError
             if len({operand.shape for operand in operands} - {()}) > 1:
                 raise ValueError(f"its operands have the shapes {[operand.shape for operand in operands]}")
@@ -175,13 +196,18 @@ class Lifter(Walker[Array]):
         return elementwise.ON_FLOATS.get(op.kind)
 
     def _uniform(self, op: Op, operands: list[Array]) -> Array:
-        """The ops that keep all elements alike: spreading a constant, and working out its shape."""
-        if op.kind.endswith("broadcast_in_dim") and operands[0] is not self._sizes:
-            value = operands[0].item()
-            if all(part.is_constant for part in as_float(value).parts):
+        """The ops that keep all elements alike: spreading a constant over the one shape, and working that shape out."""
+        shape = tuple(f"axis {axis}" if size is None else size for axis, size in enumerate(self._shape))
+        if op.kind == "get_dimension_size" and op.operands[0].shape == self._shape:
+            return np.array(_Sizes((shape[op["dimension"]],)))
+        if op.kind in ("reshape", "concatenate") and op.results[0].element in ("i32", "i64"):
+            return np.array(
+                _Sizes(tuple(size for pair in zip(operands, op.operands, strict=True) for size in _sizes(*pair)))
+            )
+        if op.kind.endswith("broadcast_in_dim") and not _is_sizes(operands[0]):
+            is_constant = all(part.is_constant for part in as_float(operands[0].item()).parts)
+            if is_constant and (not operands[1:] or _sizes(operands[1], op.operands[1]) == shape):
                 return operands[0]
-        if op.kind in ("get_dimension_size", "reshape", "concatenate") and op.results[0].element == "i32":
-            return self._sizes
         raise NotElementwiseError
 
     def number(self, value: float, dtype: str) -> Value:

@@ -266,7 +266,7 @@ class _Attempt:
             return
         whose = "the definition" if is_defined else "the forward"
         if is_defined and given is self._pool.zero:  # The definition's own NaN or infinity has been matched.
-            self._findings.scope["Gradients are not judged where the definition is NaN or infinite."] = None
+            self._findings.scope["No gradient is judged where a result of the definition is not finite."] = None
             return
         finiteness.need_somewhere(self._settler, given, whose)
         such = "" if is_defined else finiteness.inherent_domain(self._settler, outputs)

@@ -16,7 +16,7 @@ from emit.proof.calculus import Expander, derivative, describe
 from emit.proof.cases import Case
 from emit.proof.claims import Claim, Terms
 from emit.proof.corners import Corner, walls
-from emit.proof.expression import Expr, Variable, opposite, select, structure
+from emit.proof.expression import Expr, Variable, opposite, reachable, select, structure
 from emit.proof.limits import UndecidedError
 from emit.proof.literals import Literal, Literals, Reading
 from emit.proof.points import Point, held, moved_into, on_line, random_points
@@ -197,17 +197,25 @@ class _Element:
         is_polynomial = all(symbol.kind == "variable" or not symbol.variables for symbol in symbols)
         if not is_polynomial or all(algebra.symbols[n].kind == "variable" for n in symbols_of(part.residue)):
             return False
-        for cell in cells:
-            # A narrow feature of the function would lie at one of its constants.
-            near = [
-                sign * each for each in self._probe.constants for sign in (1, -1) if cell[0] < sign * each < cell[1]
-            ]
-            for each in (*on_line(cell), *near):
-                sides = self._probe.sides(dict.fromkeys(self._probe.variables, Fraction(1)) | {x: each}, literals={})
-                if sides and self._probe.is_visible(sides.gap, sides.want):
-                    return False
+        if any(low < point < high for point in self._features(x) for low, high in cells):
+            return False
+        every = (self._sides_at(each) for cell in cells for each in on_line(cell))
+        if any(sides and self._probe.is_visible(sides.gap, sides.want) for sides in every):
+            return False
         self._settler.saturated.update(cells)
         return True
+
+    def _features(self, x: Variable) -> Iterator[Fraction]:
+        """Where the function may have a step or a bump too narrow for samples to find.
+
+        That is where a polynomial under an exp, an erfc, a log or a power is zero, or turns.
+        """
+        algebra, number = self._algebra, self._settler.number(x)
+        for expr in reachable([self._claim.target.real]):
+            if expr.kind in ("exp", "erfc", "log", "power") and not expr.is_constant:
+                inner = self._settler.expand(expr.operands[0])
+                for each in (inner, derivative(algebra, inner, number)):
+                    yield from curve.roots if (curve := line.curve(algebra, each, number)) else ()
 
     def _ends_saturation(self, case: Case) -> bool:
         """Whether the case is the point at which a guard sets in, with no visible difference there."""

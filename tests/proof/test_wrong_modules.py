@@ -266,3 +266,25 @@ def test_a_dynamic_module_is_not_proved_for_suiting_one_size():
     (size,) = [line for line in forward.text.splitlines() if "get_dimension_size" in line]
     fixed = forward.text.replace(size, f"{size.partition('=')[0]} = stablehlo.constant dense<3> : tensor<i32>")
     assert emit.prove_pair(fixed, backward.text).verdict == "refuted"
+
+
+def test_an_elementwise_module_must_keep_its_dynamic_shape():
+    forward, backward = (emit.generate("relu", "?x?", direction=way).text for way in ("forward", "backward"))
+    assert "elementwise" in str(emit.prove_pair(forward, backward))
+    assert "dim = 1 : (tensor<?x?" in backward
+    assert not emit.prove_pair(forward, backward.replace("dim = 1 : (tensor<?x?", "dim = 0 : (tensor<?x?"))
+
+
+def test_a_guard_does_not_hide_a_narrow_bump():
+    def guarded(x, dy):
+        return jnp.where(x > 200, 0, dy * sigmoid(x) * sigmoid(-x))
+
+    assert "For x > 200 a guard saturates" in str(emit.prove_pair(*pair(sigmoid, (3,), backward=guarded)))
+
+    def bump(x):
+        return jnp.exp(-1e4 * (x - 333) * (x - 333))
+
+    def backward(x, dy):
+        return guarded(x, dy) + jnp.where(x > 200, 0, -2e4 * (x - 333) * bump(x) * dy)
+
+    assert not emit.prove_pair(*pair(lambda x: sigmoid(x) + bump(x), (3,), backward=backward))
