@@ -1,13 +1,14 @@
 """Makes one small change at a time to the text of every op and of small models, and counts what `check` catches.
 
-An op's mutant that survives is given to `prove`, which says whether it is still the same function of the reals.
+It lists the survivors, and stops if an op's survivor gives other results than the original on fresh inputs.
 """
 
 import argparse
 import random
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -85,6 +86,8 @@ def _edits(line: str, nudge: float) -> Iterator[tuple[str, str]]:
     if axes := re.search(r"(?:dims|dimensions) = \[([\d, ]+)\]", line):
         for rank in (3, 2) if "," not in axes[1] else (3,):
             numbers = [(int(axis) + 1) % rank for axis in axes[1].split(",")]
+            if axes[0].startswith("dimensions") and str(sorted(numbers)) == f"[{axes[1]}]":
+                continue  # The same axes in another order.
             yield "change an axis", line.replace(axes[0], axes[0].replace(f"[{axes[1]}]", str(numbers)))
     if (number := re.search(r"dense<(-?\d+\.\d+(?:e[-+]?\d+)?)>", line)) and float(number[1]):
         yield "nudge a constant", line.replace(number[0], f"dense<{float(number[1]) * (1 + nudge):.17e}>", 1)
@@ -128,8 +131,18 @@ def _verifies(mutant: Mutant) -> bool:
     return True
 
 
-def all_mutants() -> Iterator[Mutant]:
+def _sample(every: Iterable[Mutant], count: int | None) -> Iterator[Mutant]:
+    """Those that verify: all in order, or so many chosen with a fixed seed."""
+    listed = list(every)
+    return islice(filter(_verifies, random.Random(0).sample(listed, len(listed)) if count else listed), count)
+
+
+def all_mutants(count: int | None = None) -> Iterator[Mutant]:
     """Of every op and spelling, in f64."""
+    return _sample(_op_mutants(), count)
+
+
+def _op_mutants() -> Iterator[Mutant]:
     for op in registry.all_ops():
         square = _SQUARE.get(op.name) or _SQUARE.get(op.family)
         for spelling in op.spellings:
@@ -138,7 +151,7 @@ def all_mutants() -> Iterator[Mutant]:
             for request in fitting[:1]:
                 named = make_request(op.name, request.shape, spelling.name, dtype="f64", **request.options)
                 for direction in named.directions[:2]:
-                    yield from filter(_verifies, mutants(named.going(direction)))
+                    yield from mutants(named.going(direction))
 
 
 def model_mutants(dtype: str, count: int) -> Iterator[Mutant]:
@@ -147,9 +160,7 @@ def model_mutants(dtype: str, count: int) -> Iterator[Mutant]:
         request = make_model_request(
             {"model_type": model_type, **architecture.sample}, step="train", batch=2, dtype=dtype
         )
-        every = list(mutants(request))
-        random.Random(0).shuffle(every)
-        yield from (mutant for _, mutant in zip(range(count), filter(_verifies, every), strict=False))
+        yield from _sample(mutants(request), count)
 
 
 _known_trials: dict[str, list[Trial]] = {}
@@ -183,17 +194,20 @@ def proved(mutant: Mutant) -> str:
     request = mutant.request
     assert isinstance(request, Request)
     texts = {way: emit_op(request.going(way)).text for way in request.directions[:2]} | {request.direction: mutant.text}
-    return prove_pair(*texts.values(), op=request.op.name, timeout=10, **request.options).verdict
+    return prove_pair(*texts.values(), op=request.op.name, **request.options).verdict
 
 
-def judge(mutant: Mutant) -> Outcome:
+def differs(mutant: Mutant) -> bool:
     assert isinstance(mutant.request, Request)
     original = emit_op(mutant.request)
     ordinary = next(trials(mutant.request, seed=1)).inputs
     inputs = [ordinary[spec.name] for spec in original.inputs]
     pairs = zip(*(Executable(text, "numpy")(inputs).values() for text in (mutant.text, original.text)), strict=True)
-    differs = not all(np.allclose(got, want, rtol=1e-10, atol=1e-10) for got, want in pairs)
-    return Outcome(proved(mutant), caught_on(mutant) is not None, differs)
+    return not all(np.allclose(got, want, rtol=1e-10, atol=1e-10) for got, want in pairs)
+
+
+def judge(mutant: Mutant) -> Outcome:
+    return Outcome(proved(mutant), caught_on(mutant) is not None, differs(mutant))
 
 
 def _place(request: Request | ModelRequest) -> tuple[str, str]:
@@ -207,10 +221,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=("ops", "models"))
     parser.add_argument("--models", type=int, default=100, help="mutants of each architecture, in f32 and in bf16")
-    parser.add_argument("--prove-all", action="store_true", help="give prove the mutants that check caught, too")
+    parser.add_argument("--sample", type=int, help="judge only this many of the ops' mutants")
+    parser.add_argument("--prove", action="store_true", help="ask prove about each of the ops' mutants too")
     parser.add_argument("--backend", default="numpy")
     args = parser.parse_args()
-    chosen = [] if args.only == "models" else list(all_mutants())
+    chosen = [] if args.only == "models" else list(all_mutants(args.sample))
     for dtype in () if args.only == "ops" else ("f32", "bf16"):
         chosen += model_mutants(dtype, args.models)
     counts: dict[str, Counter[str]] = {}
@@ -219,11 +234,12 @@ def main() -> None:
         fate = "caught" if kind else "survived"
         events = ["mutants", fate, *(["caught by hard inputs alone"] if kind not in (None, "ordinary") else [])]
         verdict = ""
-        if isinstance(mutant.request, Request) and (args.prove_all or not kind):
-            verdict, _, differs = judge(mutant)
-            events.append(f"{fate}, {verdict}")
-            if differs and (verdict == "proved" or not kind):
-                raise SystemExit(f"{fate} and {verdict}, though it gives other results:\n{mutant.text}")
+        if isinstance(mutant.request, Request):
+            if args.prove:
+                verdict = proved(mutant)
+                events.append(f"{fate}, {verdict}")
+            if (verdict == "proved" or not kind) and differs(mutant):
+                raise SystemExit(f"{fate}, {verdict or 'not given to prove'}, and gives other results:\n{mutant.text}")
         if not kind:
             tqdm.write(
                 f"survived: {row}: {module}: {verdict}: {mutant.kind}: {mutant.change.partition(' : ')[0][:110]}"

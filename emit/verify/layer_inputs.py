@@ -67,7 +67,7 @@ def for_norms(arguments: Arguments, request: Request) -> Iterator[Recipe]:
         yield Recipe("sparse dy", dict.fromkeys(arguments.cotangents, sparse), rank=ALWAYS, for_backward=True)
     # Short random slices often have a mean as large as their spread, and a module may branch on that.
     yield Recipe("small mean", {x: lambda v: (centred := _centred(v)) + np.sign(centred) / 2 + 0.05}, rank=ALWAYS)
-    yield Recipe("small mean", {x: lambda v: _centred(v) + v / 64}, "along every axis")
+    yield Recipe("small mean", {x: lambda v: _centred(v) + np.abs(v) / 64}, "along every axis")
     yield Recipe("large mean", around(offset, 1), rank=QUICK)
     yield Recipe("far below zero", around(-offset, 1))
     yield Recipe("constant", around(1234.567, 0), rank=ALWAYS)
