@@ -76,6 +76,8 @@ class Outcome(NamedTuple):
 
 
 def _edits(line: str, nudge: float) -> Iterator[tuple[str, str]]:
+    if re.search(r"stablehlo.add .* : tensor<i32>$", line):
+        return  # It may step a loop's counter, and then the mutant would never end.
     for old, new in _SWAPS.items():
         if old in line:
             yield "swap an op", line.replace(old, new)
