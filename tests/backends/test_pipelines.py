@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+import scipy.special
 from jaxlib.mlir import ir
 from support import ROOT, assert_close, assert_refused, random_inputs
 
@@ -20,7 +21,7 @@ def test_a_portable_artifact_keeps_names_and_numbers(version, cli, tmp_path):
     inputs = random_inputs(module)
     results = emit.run(tmp_path / "a.bc", inputs)
     assert (version == "current") or f"StableHLO_v{version}".encode() in (tmp_path / "a.bc").read_bytes()
-    for name, want in emit.run(module, inputs).items():
+    for name, want in emit.run(module, inputs, backend="numpy").items():
         assert_close(results[name], want, 1e-6)
 
 
@@ -69,7 +70,8 @@ def test_composites(consumer, op, options, expected):
     text = emit.generate(op, "2x4x3", composites=consumer, **options).text
     assert all(part in text for part in expected)
     assert "composite" not in emit.generate(op, "2x4x3", **options).text
-    assert emit.check(op, "2x4x3", composites=consumer, direction="both", **options)
+    backend = "pjrt" if op == "rms_norm" else "numpy"
+    assert emit.check(op, "2x4x3", composites=consumer, direction="both", backend=backend, **options)
 
 
 def test_functions_splice_into_a_host_module():
@@ -82,7 +84,8 @@ def test_functions_splice_into_a_host_module():
       return %b : tensor<3xf32>
     }"""
     x = np.float32([-1, 0.5, 2])
-    want = jax.nn.gelu(jax.nn.gelu(x, False), False)
+    once = x * scipy.special.ndtr(x)
+    want = once * scipy.special.ndtr(once)
     assert_close(emit.run(host + first.functions + second.functions, [x])["result0"], want, 1e-6)
     with pytest.raises(emit.EmitError, match="two modules are named @first"):
         emit.combine([first, first])
@@ -94,6 +97,9 @@ def test_a_parsed_module_lives_in_the_callers_context():
     with context:
         assert emit.to_ir(module).context is context
     assert emit.to_ir(module).operation.verify()
+
+
+OUR_LAYER_NORM = emit.jax_function("layer_norm")
 
 
 def plain_layer_norm(x, gamma, beta):
@@ -113,8 +119,11 @@ def plain_layer_norm(x, gamma, beta):
 )
 def test_a_jax_function_composes(transform):
     arrays = list(random_inputs(emit.generate("layer_norm", "2x3x5")).values())
-    got, want = (jax.tree.leaves(transform(f)(*arrays)) for f in (emit.jax_function("layer_norm"), plain_layer_norm))
-    for pair in zip(got, want, strict=True):
+    got = transform(OUR_LAYER_NORM)(*arrays)
+    want = emit.run(
+        jax.jit(transform(plain_layer_norm), keep_unused=True).lower(*arrays).as_text(), arrays, backend="numpy"
+    )
+    for pair in zip(jax.tree.leaves(got), want.values(), strict=True):
         assert_close(*pair, 1e-4)
 
 

@@ -38,9 +38,9 @@ def test_inputs_bind_by_name_across_formats(dtype, cli, tmp_path):
     np.save("upstream.npy", inputs["dy"])
     np.savez("a.npz", beta=inputs["beta"], spare=np.ones(1))
     safetensors.numpy.save_file({"gamma": inputs["gamma"]}, "b.safetensors")
-    line = "run ln.mlir --inputs a.npz b.safetensors --inputs x.npy --inputs dy=upstream.npy -o"
+    line = "run ln.mlir --inputs a.npz b.safetensors --inputs x.npy --inputs dy=upstream.npy --backend numpy -o"
     assert cli(line, "out.npz") == cli(line, "out.safetensors") == (0, "", "")
-    for name, want in emit.run(module, inputs).items():
+    for name, want in emit.run(module, inputs, backend="numpy").items():
         assert want.dtype == inputs["x"].dtype
         assert np.load("out.npz")[name].tobytes() == want.tobytes()
         assert safetensors.numpy.load_file("out.safetensors")[name].tobytes() == want.tobytes()
@@ -76,11 +76,10 @@ def test_an_input_given_twice_is_refused(inputs, cli):
     assert_refused(cli("run ln.mlir --inputs a.npz x.npy"), "'x' is given twice")
 
 
-def test_big_endian_arrays_give_the_same(inputs):
-    module = emit.generate("layer_norm", "2x3")
-    assert (
-        emit.run(module, inputs)["y"] == emit.run(module, {n: a.astype(">f4") for n, a in inputs.items()})["y"]
-    ).all()
+def test_big_endian_and_fortran_arrays_give_the_same(inputs):
+    executable = emit.Executable(emit.generate("layer_norm", "2x3"))
+    for change in (lambda array: array.astype(">f4"), np.asfortranarray):
+        assert (executable(inputs)["y"] == executable({n: change(a) for n, a in inputs.items()})["y"]).all()
 
 
 def test_any_module_runs_with_its_inputs_in_order(cli, tmp_path):
@@ -130,7 +129,7 @@ def test_iree_compiles_a_dynamic_batch_once(monkeypatch):
     for batch in (1, 6):
         static = emit.generate("channel_layer_norm", (batch, 4, 3, 5))
         inputs = random_inputs(static)
-        assert_close(executable(inputs)["y"], emit.run(static, inputs)["y"], 1e-5)
+        assert_close(executable(inputs)["y"], emit.run(static, inputs, backend="numpy")["y"], 1e-5)
     assert [("?x4x3x5" in text) for text in compiled] == [True]
 
 
@@ -170,14 +169,14 @@ def test_threads_parse_in_contexts_of_their_own():
 @pytest.mark.parametrize("artifact", [False, True])
 def test_a_module_may_come_through_a_pipe(artifact, inputs, cli, monkeypatch):
     np.savez("in.npz", **inputs)
-    module, want = emit.generate("layer_norm", "2x3"), cli("run ln.mlir --inputs in.npz")
+    module, want = emit.generate("layer_norm", "2x3"), cli("run ln.mlir --inputs in.npz --backend numpy")
     data = emit.to_portable(module) if artifact else b"\xef\xbb\xbf" + module.text.replace("\n", "\r\n").encode()
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
-    assert cli("run - --inputs in.npz") == want
+    assert cli("run - --inputs in.npz --backend numpy") == want
     reader, writer = os.pipe()
     os.write(writer, data)
     os.close(writer)
-    assert cli(f"run /dev/fd/{reader} --inputs in.npz") == want
+    assert cli(f"run /dev/fd/{reader} --inputs in.npz --backend numpy") == want
     os.close(reader)
 
 
