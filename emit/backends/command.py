@@ -29,8 +29,8 @@ class Command(Backend):
             self._words = shlex.split(line)
         except ValueError as error:
             raise EmitError(f"cannot split the back-end command into words: {error}") from None
-        if "\0" in line or not {"module", "outputs"} <= set(_PLACE.findall(line)):
-            raise EmitError('a back-end command needs {module} and {outputs}, as in "prog {module} {inputs} {outputs}"')
+        if "\0" in line or not self._words:
+            raise EmitError('a back-end command is a line such as "prog {module} {inputs} {outputs}"')
         if not shutil.which(self._words[0]):
             raise EmitError(f"the back-end command starts with {self._words[0]!r}, which is no program that can be run")
         self._timeout = timeout
@@ -77,7 +77,7 @@ def _storable(array: Array) -> Array:
 
 def _read(path: Path, spec: TensorSpec) -> Array:
     if not path.is_file():
-        raise BackendError(f"it wrote no {path.name}, for the result {spec.name!r}", WRONG)
+        raise BackendError(f"it wrote no {{outputs}}/{path.name}, for the result {spec.name!r}", WRONG)
     try:
         with path.open("rb") as file:
             array = np.lib.format.read_array(file, allow_pickle=False)

@@ -12,6 +12,7 @@ from emit.backends.command import Command
 from emit.backends.protocol import Backend, BackendError
 from emit.backends.worker import Isolated, Worker
 from emit.errors import EmitError
+from emit.ops.registry import loaded_plugins
 
 _LONGEST_TIMEOUT = 1e6
 
@@ -75,12 +76,12 @@ class Runner:
             raise BackendError(f"{self.name} did not start: {error}", error.outcome, error.output) from None
 
     def flags(self) -> list[str]:
-        """The command-line words that choose the same. A Python function has none."""
-        words: list[str] = []
+        """The command-line words that choose the same, with every plug-in. A Python function has no words."""
+        words = [word for path in loaded_plugins() for word in ("--plugin", str(path))]
         if isinstance(self.source, str):
-            words = ["--backend-command", self.source]
+            words += ["--backend-command", self.source]
         elif isinstance(self.source, registry.Entry) and not self.is_default:
-            words = ["--backend", self.name, *(["--plugin", str(self.source.plugin)] if self.source.plugin else [])]
+            words += ["--backend", self.name]
         words += ["--device", self.device] if self.device != "cpu" else []
         return words + (["--timeout", f"{self.timeout:g}"] if self.timeout else [])
 

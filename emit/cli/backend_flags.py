@@ -19,5 +19,5 @@ def add_backend_flags(parser: Parser) -> None:
 
 def ask_for_host_devices(count: object) -> None:
     """JAX reads this as it starts. The process is ours, so we may set it here, as the library may not."""
-    if str(count).isdigit() and int(str(count)) > 1 and "device_count" not in os.environ.get("XLA_FLAGS", ""):
+    if str(count).isdecimal() and int(str(count)) > 1 and "device_count" not in os.environ.get("XLA_FLAGS", ""):
         os.environ.setdefault("JAX_NUM_CPU_DEVICES", str(count))

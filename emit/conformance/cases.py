@@ -35,7 +35,6 @@ _FORWARD_ONLY_IN_QUICK = (0, 2)  # Of the variants at the edges, those with a la
 class Case:
     id: str  # <op or model>/<direction or step>_<dtype>/<variant>
     run: Callable[[Runner, int], tuple[Program, CheckReport]]  # Takes the seed.
-    flags: tuple[str, ...] = ()  # What a command needs to know of it.
     is_model: bool = False
 
 
@@ -71,8 +70,7 @@ def _op_cases(op: Op, full: bool) -> Iterator[Case]:
                 continue  # The op or the spelling does not take this type.
             for way in [way for way in ways if way in directions] or directions:
                 run = partial(_run_op, op.name, settings | {"dtype": dtype, "direction": way}, not every_input)
-                plugin = registry.plugin_file(op)
-                yield Case(f"{op.name}/{way}_{dtype}/{_variant(settings)}", run, ("--plugin", plugin) if plugin else ())
+                yield Case(f"{op.name}/{way}_{dtype}/{_variant(settings)}", run)
 
     # Compiling takes most of the time, so where a module of both directions will do, there is only that.
     for index, (first, *others) in enumerate(variants.samples(op).values()):

@@ -62,7 +62,7 @@ def conform(
 
     tests: list[CaseResult] = []
     pace = 0.1 if progress and sys.stderr and sys.stderr.isatty() else 15  # A log keeps every update.
-    with tqdm(cases, unit="test", disable=not progress, mininterval=pace, maxinterval=15, leave=False) as bar:
+    with tqdm(cases, unit="test", disable=not progress, delay=pace, mininterval=pace, leave=False) as bar:
         for case in bar:
             tests.append(_run(case, runner, seed, globs, _command(case, chosen, level, seed), reproducers))
             bar.set_postfix_str(f"{sum(not test.passed for test in tests)} failed", refresh=False)
@@ -100,7 +100,7 @@ def _command(case: Case, runner: Runner, level: str, seed: int) -> str:
         backend = repr(runner.name) if isinstance(runner.source, Entry) else runner.name
         return f"emit.conform({', '.join([backend, *(f'{name}={value!r}' for name, value in options.items())])})"
     flags = [word for name, value in options.items() for word in (f"--{name}", str(value))]
-    return shlex.join(["stablehlo-emit", "conform", *runner.flags(), *case.flags, *flags])
+    return shlex.join(["stablehlo-emit", "conform", *runner.flags(), *flags])
 
 
 def _shown(inputs: dict[str, Array], report: CheckReport) -> dict[str, str]:

@@ -122,7 +122,7 @@ def test_a_command_exchanges_npy_files(dtype, tmp_path):
         ("exit 1", "refused", "status 1: said <it>"),
         ("kill -SEGV $$", "crashed", "signal 11"),
         ("exit 134", "crashed", "status 134"),
-        ("true", "wrong", "no 0.npy"),
+        ("true", "wrong", "no {outputs}/0.npy"),
         ("echo text > $2/0.npy", "wrong", "no NumPy file"),
         ("cp $1/0.npy $2; cp $1/0.npy $2/1.npy", "wrong", "wrote 1.npy"),
     ],
@@ -259,3 +259,17 @@ def test_pjrt_updates_donated_state_in_place():
     state |= step.run(state)
     address = state["sum"]._held.array.unsafe_buffer_pointer()
     assert step.run(state)["sum"]._held.array.unsafe_buffer_pointer() == address
+
+
+def test_buffers_stay_split_over_devices():
+    split = '{sdy.sharding = #sdy.sharding<@mesh, [{"data"}]>}'
+    step = emit.Executable(f"""module attributes {{mhlo.num_partitions = 2 : i32}} {{
+      sdy.mesh @mesh = <["data"=2]>
+      func.func @main(%x: tensor<2xf32> {split}) -> (tensor<2xf32> {split}) {{
+        %y = stablehlo.add %x, %x : tensor<2xf32>
+        return %y : tensor<2xf32>
+      }}
+    }}""")
+    y = step.run([step.run(step.put({"arg0": X}))["result0"]])["result0"]
+    assert [shard.data.tolist() for shard in y._held.array.addressable_shards] == [[4], [-8]]
+    assert emit.run(NEGATE, [y])["result0"].tolist() == [-4, 8]
