@@ -19,7 +19,7 @@ from emit.formula.run import VOCABULARY
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-FILE_NAME = re.compile(r"\{?# ([\w/]+\.\w+)(?: #\})?\n")
+FILE_NAME = re.compile(r"\{?# ([\w/-]+\.\w+)(?: #\})?\n")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
