@@ -150,7 +150,7 @@ def _describe_factor(algebra: Algebra, number: int, exponent: Any, depth: int) -
     kind, arguments, data = algebra.symbols[number][:3]
     inside = [describe(algebra, each, depth - 1) for each in arguments[:_LONGEST]] if depth else ["…"]
     inside += ["…"] * (depth > 0 and len(arguments) > _LONGEST)
-    name = {"base": "", "maximum": "max"}.get(kind, kind)
+    name = {"base": "", "maximum": "max", "variable": str(data)}.get(kind, kind)
     text = f"{name}({', '.join(inside)})" if arguments else str(data or "π")
     power = exponent / 2 if kind in IN_HALVES else exponent
     return text if power == 1 else f"{text}^{float(power):g}"

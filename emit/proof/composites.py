@@ -1,17 +1,13 @@
 """What a consumer runs for a `stablehlo.composite`: it goes by the name and attributes, and drops the decomposition."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from emit.arrays.types import Array
 from emit.mlir.tree import Op
-from emit.proof.definition import Translator
-from emit.proof.expression import Pool
 from emit.proof.limits import UnmodelledError
-from emit.proof.literals import Literals
-from emit.proof.values import Float
 from emit.reference import definitions
 
 # By name and by the attribute `approximate`.
@@ -33,11 +29,17 @@ _CONSUMERS = ("tenstorrent.", "odml.", "aten.")
 
 
 class Meaning(NamedTuple):
-    apply: Callable[[Pool, Sequence[Array]], Array]
-    is_elementwise: bool
+    """`function` takes the operands and epsilon as a definition takes them. `epsilon` is a literal and its type."""
+
+    function: Callable[[Sequence[Any], Any], Any]
+    epsilon: tuple[float, str] | None = None
+
+    @property
+    def is_elementwise(self) -> bool:
+        return self.epsilon is None
 
 
-def meaning(op: Op, literals: Literals) -> Meaning | None:
+def meaning(op: Op) -> Meaning | None:
     """None for a composite with no attributes and a name that no known consumer matches."""
     name, attributes = op["name"], op.get("composite_attributes", {})
     if not attributes and not name.startswith(_CONSUMERS):
@@ -46,23 +48,16 @@ def meaning(op: Op, literals: Literals) -> Meaning | None:
         approximate = attributes.get("approximate")
         function = _ACTIVATIONS.get((name, approximate if isinstance(approximate, str) else None))
         if function and len(op.operands) == 1 and len(attributes) == isinstance(approximate, str):
-            return Meaning(lambda pool, operands: _activation(pool, function, operands[0]), True)
+            return Meaning(lambda operands, _: np.frompyfunc(function, 1, 1)(operands[0]))
         has_epsilon = isinstance(epsilon := attributes.get("epsilon"), float) and np.isfinite(epsilon)
         if name in _NORMS and has_epsilon and attributes.keys() - {"epsilon"} == _NORMS[name][1]:
-            eps = Float(literals.read(epsilon, "f32" if float(np.float32(epsilon)) == epsilon else "f64"))
-            return Meaning(lambda pool, operands: _norm(pool, op, eps, operands), False)
+            return Meaning(partial(_norm, op), (epsilon, "f32" if float(np.float32(epsilon)) == epsilon else "f64"))
     raise UnmodelledError(f"is {name!r} with the attributes {sorted(attributes)}, whose meaning is not modelled")
 
 
-def _activation(pool: Pool, function: Callable[[Any], Any], x: Array) -> Array:
-    translator = Translator(pool)
-    return translator.values(np.frompyfunc(function, 1, 1)(translator.symbols(x)))
-
-
-def _norm(pool: Pool, op: Op, eps: Float, operands: Sequence[Array]) -> Array:
+def _norm(op: Op, operands: Sequence[Any], eps: Any) -> Any:
     (function, _, names), attributes, shape = _NORMS[op["name"]], op["composite_attributes"], operands[0].shape
-    translator = Translator(pool)
-    options = {"eps": translator.symbol(eps)}
+    options = {"eps": eps}
     if "num_groups" in attributes:
         channel, groups = attributes["channel_dim"], attributes["num_groups"]
         sizes = shape[channel:][:1] if channel in (1, len(shape) - 1) else ()
@@ -74,5 +69,4 @@ def _norm(pool: Pool, op: Op, eps: Float, operands: Sequence[Array]) -> Array:
         options["axes"] = range(-len(sizes), 0)
     if not fits or len(operands) > len(names) or any(each.shape != sizes for each in operands[1:]):
         raise UnmodelledError(f"has attributes that do not fit its operands, of shape {shape}")
-    inputs = {name: translator.symbols(array) for name, array in zip(names, operands, strict=False)}
-    return translator.values(function(inputs, options)["y"])
+    return function(dict(zip(names, operands, strict=False)), options)["y"]

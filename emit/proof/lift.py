@@ -20,6 +20,7 @@ from emit.mlir.tree import Op, Tree
 from emit.mlir.tree import Value as Operand
 from emit.mlir.walker import Region, Walker
 from emit.proof import allowed, composites, elementwise, indexing
+from emit.proof.definition import Translator
 from emit.proof.expression import Expr, Pool, equal
 from emit.proof.limits import UndecidedError, UnmodelledError
 from emit.proof.literals import Literals
@@ -129,12 +130,14 @@ class Lifter(Walker[Array]):
         return int(value.item().known)
 
     def call(self, op: Op, symbol: str, operands: list[Array]) -> Sequence[Array]:
-        if op.kind == "composite" and (meaning := composites.meaning(op, self._lifting.literals)):
+        if op.kind == "composite" and (meaning := composites.meaning(op)):
             self.composites[op["name"]] = None
             if self._lifting.elementwise and not meaning.is_elementwise:
                 raise NotElementwiseError
             if self._as_consumer:
-                return [meaning.apply(self._pool, operands)]
+                translator = Translator(self._pool)
+                eps = meaning.epsilon and translator.symbol(self.number(*meaning.epsilon))
+                return [translator.values(meaning.function(list(map(translator.symbols, operands)), eps))]
         elif op.kind == "composite":
             self._lifting.notes[f"The composite {op['name']} is taken to be its decomposition."] = None
         return super().call(op, symbol, operands)

@@ -16,35 +16,40 @@ from emit.proof.claims import Claim, Terms
 from emit.proof.definition import Definition
 from emit.proof.expression import Expr, Pool, both, either, opposite
 from emit.proof.fits import Fits
-from emit.proof.lift import Lifter, Lifting, NotElementwiseError
+from emit.proof.lift import Lifter, Lifting
 from emit.proof.limits import Clock, UndecidedError
 from emit.proof.literals import Literal, Literals, Reading
 from emit.proof.problem import Instance, Problem, exact_values, labellings, variables
-from emit.proof.report import Findings, ProofReport, RefutedError
+from emit.proof.report import (
+    EXACT,
+    IS_COMPOSITE,
+    IS_DEFINITION,
+    IS_DERIVATIVE,
+    IS_FORWARD,
+    Findings,
+    ProofReport,
+    RefutedError,
+)
 from emit.proof.settle import RereadError, Settler
 from emit.proof.values import Float, as_float
 from emit.proof.witness import Inputs
 
 _MAX_REREADINGS = 8
 
-_IS_DEFINITION = "the forward equals the definition of {}"
-_IS_DERIVATIVE = "each gradient of {} equals the Jacobian of the forward, contracted with {}"
-_IS_COMPOSITE = "the decomposition of {} does what its name and attributes say"
-_EXACT = "Exact arithmetic on finite inputs. Rounding and overflow are measured by check and sweep."
-
 Arrays = Mapping[str, Array]
 
 
-def settle(subject: str, problem: Problem, seconds: float) -> ProofReport:
+def settle(subject: str, problem: Problem, clock: Clock, elementwise: bool = False) -> ProofReport:
+    """With `elementwise`, on one element that stands for all, or else it raises NotElementwiseError."""
     readings: dict[Literal, Reading] = {}
     try:
-        pool = Pool(Clock(seconds))
+        pool = Pool(clock)
         for _ in range(_MAX_REREADINGS):
             findings = Findings()
             try:
                 with np.errstate(all="ignore"):  # A NaN literal sets a flag that NumPy would warn of.
-                    extent = _prove(problem, pool, readings, findings)
-                scope, corners = (extent, *findings.scope, _EXACT), tuple(findings.corners.values())
+                    extent = (_prove_one if elementwise else _prove)(problem, pool, readings, findings)
+                scope, corners = (extent, *findings.scope, EXACT), tuple(findings.corners.values())
                 return ProofReport(subject, "proved", tuple(findings.claims), scope, corners, findings.literals)
             except RereadError as error:
                 readings |= error.readings
@@ -58,18 +63,18 @@ def settle(subject: str, problem: Problem, seconds: float) -> ProofReport:
     return ProofReport(subject, "undecided", reason=reason)
 
 
+def _prove_one(problem: Problem, pool: Pool, readings: Mapping[Literal, Reading], findings: Findings) -> str:
+    algebra, specs = Algebra(pool.clock), problem.forward.inputs
+    for inputs in labellings(problem, problem.instances[0], elementwise=True):
+        _Attempt(problem, problem.instances[0], inputs, algebra, pool, readings, findings, True).run()
+    names = [spec.name for spec in specs] + [f"d{name}" for name in problem.differentiated]
+    extent = _values(problem) if len(specs) > 1 else f"Every real {' and '.join(names)}"
+    return f"{extent}. The modules are elementwise, so the shape does not matter."
+
+
 def _prove(problem: Problem, pool: Pool, readings: Mapping[Literal, Reading], findings: Findings) -> str:
     """Gives the first line of the scope."""
-    algebra, specs = Algebra(pool.clock), problem.forward.inputs
-    if problem.may_be_elementwise:
-        try:
-            for inputs in labellings(problem, problem.instances[0], elementwise=True):
-                _Attempt(problem, problem.instances[0], inputs, algebra, pool, readings, findings, True).run()
-            names = [spec.name for spec in specs] + [f"d{name}" for name in problem.differentiated]
-            extent = _values(problem) if len(specs) > 1 else f"Every real {' and '.join(names)}"
-            return f"{extent}. The modules are elementwise, so the shape does not matter."
-        except NotElementwiseError:
-            pass
+    algebra = Algebra(pool.clock)
     stopped: list[UndecidedError] = []
     elements = 0
     for instance in problem.instances:
@@ -190,7 +195,7 @@ class _Attempt:
         tree = self._problem.trees[program]
         results = lifted(lifter := Lifter(tree, self._lifting))
         if lifter.composites:
-            statement = _IS_COMPOSITE.format(" and of ".join(lifter.composites))
+            statement = IS_COMPOSITE.format(" and of ".join(lifter.composites))
             for name, want in lifted(Lifter(tree, self._lifting, as_consumer=True)).items():
                 self._claim_equal(statement, program, name, results[name], want, both_ways=True)
         return results, {condition: f"{op} of {tree.label}" for condition, op in lifter.requirements.items()}
@@ -204,7 +209,7 @@ class _Attempt:
         for name, want in self._definition.results.items():
             if name not in forward or want.size != forward[name].size:
                 raise UndecidedError(f"the definition's {name} is not a result of the forward, at its size")
-            self._claim_equal(_IS_DEFINITION.format(op.name), program, name, forward[name], want)
+            self._claim_equal(IS_DEFINITION.format(op.name), program, name, forward[name], want)
         if left := [name for name in forward if name not in self._definition.results and name not in op.residuals]:
             self._findings.scope[f"The definition says nothing of {' or '.join(left)}."] = None
         return self._definition.results
@@ -228,14 +233,14 @@ class _Attempt:
     def _claim_backward(
         self, label: str, program: Program, results: Arrays, forward: Arrays, given: Expr, terms: Terms
     ) -> None:
-        statement = _IS_DERIVATIVE.format(label, " and ".join(f"d{name}" for name in self._problem.differentiated))
+        statement = IS_DERIVATIVE.format(label, " and ".join(f"d{name}" for name in self._problem.differentiated))
         run = partial(self._problem.run, program, self._lifting.elementwise)
         for name, got in results.items():
             source = forward[name] if name in forward else self._values[name[1:]]
             if got.shape != source.shape:
                 raise UndecidedError(f"{name} of {label} has the shape {got.shape}, and should have {source.shape}")
             if name in forward:
-                self._claim_equal(f"{label} gives the forward's results", program, name, got, source)
+                self._claim_equal(IS_FORWARD.format(label), program, name, got, source)
                 continue
             self._findings.claims[statement] = None
             for index, own, x in zip(

@@ -1,6 +1,7 @@
 """Proves an op's own modules, or anyone's."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +13,9 @@ from emit.layer.emitter import emit_op
 from emit.layer.request import Request, make_request
 from emit.mlir.program import Program, Source, matching, read_program
 from emit.ops import registry
-from emit.proof.modules import settle
+from emit.ops.record import Domain
+from emit.proof.decide import decide
+from emit.proof.indexed.modules import grouped_size
 from emit.proof.pairing import floats, pairings, with_plain_names
 from emit.proof.problem import Instance, Problem
 from emit.proof.report import ProofReport
@@ -34,22 +37,44 @@ def prove(
 ) -> ProofReport:
     """Prove the text that `generate` gives, in every direction unless one is given.
 
-    Without a shape it takes a small one of distinct sizes, with options to suit.
+    Without a shape the proof is for every size, where the op takes dynamic ones; and otherwise for a small shape.
     """
-    case: dict[str, Any] = {"shape": shape}
-    if shape is None:
-        record = registry.find(op)
-        named = [each.proof_case for each in record.spellings if each.name == options.get("spelling")]
-        case = {**record.proof_case, **(named[0] if named else {})}
-    if shape is None and options.get("channels_last"):
+    seconds = _seconds(timeout)
+    if shape is not None:
+        return _prove_text(make_request(op, shape, direction=direction, **options), direction, seconds)
+    record = registry.find(op)
+    named = [each.proof_case for each in record.spellings if each.name == options.get("spelling")]
+    case: dict[str, Any] = {**record.proof_case, **(named[0] if named else {})}
+    if options.get("channels_last"):
         case["shape"] = (case["shape"][0], *case["shape"][2:], case["shape"][1])
-    request = make_request(op, direction=direction, **(case | options))
+    small, notes = make_request(op, direction=direction, **(case | options)), []
+    for count in dict.fromkeys((len(small.shape), 1)) if record.family != "activation" else ():
+        sizes = (*_size_names(small)[:count], *small.shape[count:])
+        with suppress(EmitError):  # The op, or the spelling, needs some of these sizes to be static.
+            request = make_request(op, direction=direction, **(case | options | {"shape": sizes, "dtype": small.dtype}))
+            if (report := _prove_text(request, direction, seconds / 2)).verdict != "undecided":
+                return report
+            notes, seconds = [f"The proof for dynamic sizes stopped because {report.reason}."], seconds / 2
+            break
+    report = _prove_text(small, direction, seconds)
+    return replace(report, scope=(*report.scope, *notes)) if report else report
+
+
+def _size_names(request: Request) -> list[str]:
+    rank = len(request.shape)
+    if "channels_last" not in request.options or not 2 <= rank <= 4:
+        return [*["B", "T"][: rank - 1], "C"] if rank <= 3 else [f"N{axis}" for axis in range(rank)]
+    places = ["H", "W"][: rank - 2]
+    return ["B", *places, "C"] if request.options["channels_last"] else ["B", "C", *places]
+
+
+def _prove_text(request: Request, direction: str | None, seconds: float) -> ProofReport:
     ways = [way for way in request.directions[1:] if direction is None or way == request.direction]
     forward = read_program(emit_op(request.going("forward")), "the forward")
     backwards = {_BACKWARDS[way]: read_program(emit_op(request.going(way)), _BACKWARDS[way]) for way in ways}
     names = [spec.name for spec in _differentiated(request, forward)] if ways else []
     subject = f"{request.op.name} {request.dtype}, {request.spelling.name} spelling"
-    return _settle_op(subject, request, Problem(forward, backwards, names, (), request.op), _seconds(timeout))
+    return _settle_op(subject, request, Problem(forward, backwards, names, (), request.op), seconds)
 
 
 def prove_catalogue(**options: Any) -> Iterator[ProofReport]:
@@ -98,7 +123,7 @@ def prove_pair(
         if request:
             report = _settle_op(subject, request, problem, share)
         else:
-            report = settle(subject, replace(problem, instances=_instances_of(first)), share)
+            report = decide(subject, replace(problem, instances=_instances_of(first)), None, {}, share)
         if report:
             return replace(report, scope=(*report.scope, f"The backward is read as {pairing}."))
         reports.append(report)
@@ -131,9 +156,22 @@ def _settle_op(subject: str, request: Request, problem: Problem, seconds: float)
         subject += f", written for {format_shape(request.shape)}"
     if not instances:
         return ProofReport(subject, "undecided", reason="the op takes none of the small sizes that were tried")
-    report = settle(subject, replace(problem, instances=instances), seconds)
+    report = decide(subject, replace(problem, instances=instances), request, _domains(request, instances), seconds)
     notes = [f"{request.op.name} declares no domain for {name}, so that one was inferred." for name in inferred]
     return replace(report, scope=(*report.scope, *notes)) if report else report
+
+
+def _domains(request: Request, instances: Sequence[Instance]) -> dict[str, Domain]:
+    """An inferred index lies below whichever dynamic size it followed in every instance."""
+    found = {}
+    for spec in request.plan.inputs:
+        domain = found[spec.name] = spec.domain or instances[0].domains[spec.name]
+        if not spec.domain and domain.kind == "index" and not is_static(request.shape):
+            tops = [each.domains[spec.name].size for each in instances]
+            sizes = zip(request.shape, *(each.options["shape"] for each in instances), strict=True)
+            followed = [size for size, *values in sizes if values == tops]
+            found[spec.name] = replace(domain, size=followed[0] if followed else domain.size)
+    return found
 
 
 def _small_requests(request: Request) -> list[Request]:
@@ -142,9 +180,8 @@ def _small_requests(request: Request) -> list[Request]:
     found = []
     for row in _SIZES if symbols else ():
         sizes = _sizes(symbols, row)
-        if isinstance(groups := request.options.get("groups"), int) and len(request.shape) > 1:
-            channels = request.shape[-1 if request.options.get("channels_last") else 1]
-            sizes[channels] = groups * min(sizes.get(channels, 1), 2 if row is _SIZES[0] else 3)
+        if (channels := grouped_size(request)) is not None:
+            sizes[channels] = request.options["groups"] * min(sizes.get(channels, 1), 2 if row is _SIZES[0] else 3)
         try:
             _ = request.at(sizes).plan
         except EmitError:

@@ -4,6 +4,12 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
+IS_DEFINITION = "the forward equals the definition of {}"
+IS_DERIVATIVE = "each gradient of {} equals the Jacobian of the forward, contracted with {}"
+IS_COMPOSITE = "the decomposition of {} does what its name and attributes say"
+IS_FORWARD = "{} gives the forward's results"
+EXACT = "Exact arithmetic on finite inputs. Rounding and overflow are measured by check and sweep."
+
 
 @dataclass(frozen=True)
 class Counterexample:

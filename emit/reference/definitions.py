@@ -1,14 +1,16 @@
 """What each op is, in SymPy, for `prove`. These are the textbook forms, with no care for rounding.
 
 An activation takes one symbol. Where it has a corner, the point belongs to the piece whose slope the backward
-gives there. The other ops take NumPy arrays of symbols.
+gives there. The other ops take whole arrays: NumPy arrays of symbols, or the prover's arrays of any size, whose
+sizes may be symbols too. So they do not loop over elements.
 """
 
-from itertools import product
+from math import prod
 from typing import Any
 
 import numpy as np
 import sympy
+from numpy.lib.stride_tricks import sliding_window_view
 from sympy import Piecewise, Rational, exp, pi, sqrt
 
 from emit.reference.arrays import Array, Arrays, Options, all_but, channel_axis
@@ -58,7 +60,7 @@ def _each(function: Any, array: Any) -> Any:
 
 
 def _mean(array: Array, axes: Axes) -> Any:
-    return array.sum(axes, keepdims=True) * Rational(1, max(int(np.prod([array.shape[i] for i in axes])), 1))
+    return array.sum(axes, keepdims=True) / sympy.S(prod(array.shape[axis] for axis in axes) or 1)
 
 
 def _along(inputs: Arrays, name: str, x: Array, axes: Axes, absent: int = 0) -> Any:
@@ -85,10 +87,10 @@ def rms_norm(inputs: Arrays, options: Options) -> Results:
 
 
 def group_norm(inputs: Arrays, options: Options) -> Results:
-    channel = channel_axis(inputs["x"], options)
-    groups = np.split(inputs["x"], options["groups"], channel)
-    xhat = np.concatenate([_standardised(group, all_but(group, 0), options) for group in groups], channel)
-    return _affine(inputs, xhat, (channel,))
+    x, channel, groups = inputs["x"], channel_axis(inputs["x"], options), options["groups"]
+    grouped = x.reshape(*x.shape[:channel], groups, x.shape[channel] // groups, *x.shape[channel + 1 :])
+    xhat = _standardised(grouped, all_but(grouped, 0, channel), options)
+    return _affine(inputs, xhat.reshape(x.shape), (channel,))
 
 
 def instance_norm(inputs: Arrays, options: Options) -> Results:
@@ -103,7 +105,7 @@ def batch_norm(inputs: Arrays, options: Options) -> Results:
     if momentum is not None and not x.size:  # With no samples the statistics stay as they were.
         results |= {name: inputs[name] for name in ("running_mean", "running_var")}
     elif momentum is not None:
-        variance = ((x - _mean(x, axes)) ** 2).sum(axes) * Rational(1, x.size // x.shape[channel] - 1)
+        variance = ((x - _mean(x, axes)) ** 2).sum(axes) / sympy.S(prod(x.shape[axis] for axis in axes) - 1)
         for name, new in (("running_mean", _mean(x, axes).ravel()), ("running_var", variance)):
             results[name] = inputs[name] * (1 - momentum) + new * momentum
     return results
@@ -139,29 +141,27 @@ def softmax(inputs: Arrays, options: Options) -> Results:
 
 
 def softmax_cross_entropy(inputs: Arrays, options: Options) -> Results:
-    rows = zip(inputs["x"].reshape(-1, inputs["x"].shape[-1]), inputs["labels"].ravel(), strict=True)
-    losses = [sympy.log(sum(map(exp, logits))) - logits[label] for logits, label in rows]
-    return {"y": sum(losses) * Rational(1, max(len(losses), 1))}
+    x = inputs["x"]
+    own = np.take_along_axis(x, inputs["labels"].astype(int)[..., None], -1)
+    losses = _each(sympy.log, _each(exp, x).sum(-1, keepdims=True)) - own
+    return {"y": _mean(losses, all_but(losses))}
 
 
 def attention(inputs: Arrays, options: Options) -> Results:
-    heads = zip(*(np.split(inputs[name], options["heads"], -1) for name in "qkv"), strict=True)
-    mixed = [softmax({"x": q @ k.mT / sqrt(q.shape[-1])}, {"axis": -1})["y"] @ v for q, k, v in heads]
-    return {"y": np.concatenate(mixed, -1)}
+    heads, width = options["heads"], inputs["q"].shape[-1] // options["heads"]
+    q, k, v = (inputs[name].reshape(*inputs[name].shape[:2], heads, width).swapaxes(1, 2) for name in "qkv")
+    mixed = softmax({"x": q @ k.mT / sqrt(width)}, {"axis": -1})["y"] @ v
+    return {"y": mixed.swapaxes(1, 2).reshape(inputs["q"].shape)}
 
 
 def conv2d(inputs: Arrays, options: Options) -> Results:
     x = np.moveaxis(inputs["x"], channel_axis(inputs["x"], options), 1)
     weight, (top, left), (down, across) = inputs["weight"], options["padding"], options["stride"]
-    features, depth, height, width = weight.shape
+    groups, (features, depth, *kernel) = options["groups"], weight.shape
     padded = np.pad(x, [(0, 0), (0, 0), (top, top), (left, left)])
-    rows, columns = (
-        range(0, padded.shape[2] - height + 1, down),
-        range(0, padded.shape[3] - width + 1, across),
-    )
-    y = np.empty((len(x), features, len(rows), len(columns)), dtype=object)
-    for n, f, i, j in product(*map(range, y.shape)):
-        first = f // (features // options["groups"]) * depth
-        window = padded[n, first : first + depth, rows[i] : rows[i] + height, columns[j] : columns[j] + width]
-        y[n, f, i, j] = (window * weight[f]).sum() + (inputs["bias"][f] if "bias" in inputs else 0)
-    return {"y": np.moveaxis(y, 1, channel_axis(y, options))}
+    windows = sliding_window_view(padded, kernel, (2, 3))[:, :, ::down, ::across]
+    batch, _, rows, columns = windows.shape[:4]
+    windows = windows.reshape(batch, groups, depth, rows, columns, *kernel)
+    y = np.einsum("ngcijuv,gfcuv->ngfij", windows, weight.reshape(groups, features // groups, depth, *kernel))
+    y = y.reshape(batch, features, rows, columns)
+    return {"y": np.moveaxis(y + _along(inputs, "bias", y, (1,)), 1, channel_axis(y, options))}

@@ -49,7 +49,8 @@ def test_the_prover_uses_nothing_of_the_emitters_ir():
 
 
 def test_reports_state_their_scope():
-    assert "at shape 2x3x4" in str(emit.prove("layer_norm"))
+    assert "at every size of B,T,C from 0 up" in str(emit.prove("layer_norm"))
+    assert "at shape 2x3x4. Other shapes are not covered" in str(emit.prove("layer_norm", "2x3x4"))
     fitted = str(emit.prove("gelu_erf", target="xla-cpu"))
     assert all(words in fitted for words in ("Exact for -40 < x < 40", "numerical fit", "sweep", "√2"))
     assert [corner.split()[3] for corner in emit.prove("hard_swish").corners] == ["-3", "3"]
@@ -167,9 +168,8 @@ def test_three_verdicts_and_their_exit_statuses(cli, tmp_path):
     )
     assert (refuted.status, json.loads(refuted.out)["counterexample"]["result"]) == (1, "dgamma")
     for texts, flags, word in (
-        (pair(jnp.sin, (2,)), "", "stablehlo.sine"),
+        (pair(jnp.tan, (2,)), "", "tan at line"),
         (ours[:2], "--timeout 0.000001", "time limit"),
-        (pair(layer_norm, (197, 768), (768,), (768,)), "", "limit of 4,096"),
     ):
         undecided = outcome(texts, flags)
         assert (undecided.status, undecided.out.startswith("undecided"), word in undecided.out) == (2, True, True)

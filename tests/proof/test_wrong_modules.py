@@ -262,7 +262,7 @@ def test_a_dynamic_module_is_not_proved_for_suiting_one_size():
     forward, backward = (
         emit.generate("global_average_pool", "1x1x?", direction=way) for way in ("forward", "backward")
     )
-    assert "at shape 1x1x3 and at 1x1x2" in str(emit.prove_pair(forward.text, backward.text))
+    assert "at every size" in str(emit.prove_pair(forward.text, backward.text))
     (size,) = [line for line in forward.text.splitlines() if "get_dimension_size" in line]
     fixed = forward.text.replace(size, f"{size.partition('=')[0]} = stablehlo.constant dense<3> : tensor<i32>")
     assert emit.prove_pair(fixed, backward.text).verdict == "refuted"
