@@ -115,6 +115,7 @@ VOCABULARY: dict[str, Any] = dict(  # noqa: C408
     transpose=movement.transpose, reverse=movement.reverse, slice=movement.window, pad=movement.pad,
     concatenate=movement.concatenate, dynamic_slice=movement.dynamic_slice,
     dynamic_update_slice=movement.dynamic_update_slice,
+    unwidened=products.unwidened,
     # Products
     einsum=products.einsum, convolve=products.convolve, weighted_sum=products.weighted_sum,
     # Branches and loops

@@ -104,6 +104,11 @@ def _expand_ellipsis(formula: str, left_rank: int, right_rank: int) -> tuple[str
     return left.replace("...", letters), right.replace("...", letters), result.replace("...", letters)
 
 
+def unwidened(value: Value) -> Value:
+    """A 16-bit input as it came in, for an op that only moves its elements. Any other value as it is."""
+    return value.holding(_original(value.builder, value.node) or value.node)
+
+
 def _narrow_operands(left: Value, right: Value) -> tuple[Node, Node]:
     """The 16-bit originals if both operands have one, since matrix units want them and nothing is lost."""
     if left.dtype != right.dtype or left.dtype == "i1":

@@ -5,8 +5,7 @@ from typing import Any
 
 from emit import parsers
 from emit.errors import EmitError
-from emit.ir.layout import Layout
-from emit.ir.types import Shape, format_shape, is_static, known_elements, static_sizes
+from emit.ir.types import Shape, is_static, known_elements
 from emit.ops.axes import CHANNELS_LAST, channel_and_spatial, checked_axes, need_rank
 from emit.ops.record import Domain, Input, Op, Plan, Spelling
 from emit.options import Option, Options
@@ -14,7 +13,6 @@ from emit.options import Option, Options
 FEATURES = Option("features", parsers.positive_integer, None, "output features; by default, as many as come in")
 BIAS = Option("bias", parsers.flag, True, "leave out the bias (in Python and manifests, bias = false)")
 AXIS = Option("axis", parsers.integer, -1, "the axis to work along")
-HEADS = Option("heads", parsers.positive_integer, 1, "how many heads share the last axis")
 
 
 def _dense(shape: Shape, options: Options, spelling: str) -> Plan:
@@ -61,16 +59,6 @@ def _softmax_cross_entropy(shape: Shape, options: Options, spelling: str) -> Pla
         raise EmitError("softmax_cross_entropy needs at least one class in the last axis")
     labels = Input("labels", shape[:-1], differentiable=False, dtype="i32", domain=Domain.index(shape[-1]))
     return Plan([Input("x", shape), labels], {"row_axes": tuple(range(len(shape) - 1))})
-
-
-def _attention(shape: Shape, options: Options, spelling: str) -> Plan:
-    if len(shape) != 3 or not is_static(shape):
-        raise EmitError(f"attention takes a static shape [N, tokens, width], not {format_shape(shape)}")
-    (batch, tokens, width), heads = static_sizes(shape), options["heads"]
-    if width % heads or not width:
-        raise EmitError(f"heads must divide the width, and {heads} does not divide {width}")
-    split = Layout("heads", shape, (batch, tokens, heads, width // heads), (0, 2, 1, 3))
-    return Plan([Input(name, shape) for name in "qkv"], {"heads": split, "head_width": width // heads})
 
 
 def _layer(
@@ -124,16 +112,6 @@ OPS = [
         [{"shape": (3, 7)}, {"shape": (2, 5, 3), "axis": 1}],
         {"shape": (2, 3)},
         residuals=["probabilities"],
-    ),
-    _layer(
-        "attention",
-        "y = softmax(q @ transpose(k) / sqrt(d)) @ v, for each head of width d",
-        _attention,
-        [HEADS],
-        [{"shape": (2, 5, 12), "heads": 3}],
-        {"shape": (1, 3, 4), "heads": 2},
-        residuals=["probabilities"],
-        aliases=["multi_head_attention"],
     ),
     _layer(
         "layer_scale",

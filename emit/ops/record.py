@@ -115,6 +115,8 @@ class Plan:
     updates: Sequence[str] = ()  # Inputs that come back as results too, from %new_NAME.
     template: str | None = None  # In place of the spelling's own.
     outputs: Sequence[Output] = (Output("y"),)
+    # The inputs that a mask may hide slices of, and the axis. The last axis of an input named "mask" runs along it.
+    masked: Mapping[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         names = [spec.name for spec in self.inputs] + [spec.name for spec in self.outputs]

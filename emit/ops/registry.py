@@ -9,12 +9,12 @@ from pathlib import Path
 from emit import files, parsers
 from emit.errors import EmitError, unknown
 from emit.files import PathLike
-from emit.ops import activations, convolution, layers, norms
+from emit.ops import activations, attention, convolution, layers, norms
 from emit.ops.record import Op
 from emit.text.environment import TEMPLATES
 
 ENTRY_POINT_GROUP = "stablehlo_emit.ops"
-BUILT_IN = (*norms.OPS, *activations.OPS, *convolution.OPS, *layers.OPS)
+BUILT_IN = (*norms.OPS, *activations.OPS, *convolution.OPS, *layers.OPS, *attention.OPS)
 
 _ops = {name: op for op in BUILT_IN for name in (op.name, *op.aliases)}
 _plugin_file_of: dict[str, str] = {}

@@ -112,33 +112,6 @@ def softmax_cross_entropy(inputs: Arrays, options: Options) -> Results:
     return results
 
 
-def attention(inputs: Arrays, options: Options) -> Results:
-    batch, tokens, width = shape = inputs["q"].shape
-    depth = width // options["heads"]
-
-    def split(array: Array) -> Array:
-        return array.reshape(batch, tokens, options["heads"], depth).swapaxes(1, 2)
-
-    q, k, v = (split(inputs[name]) for name in "qkv")
-    scores = _matmul(q / np.sqrt(depth), k.mT)
-    probabilities = _probabilities(scores.value, -1)
-    # A score is rounded at its own size, and exp turns that into a relative error of the weights.
-    conditioning = max(1, scores.scale / 16)
-
-    def merged(result: Scaled, least: float = 0) -> Scaled:
-        return Scaled(result.value.swapaxes(1, 2).reshape(shape), max(result.scale, least) * conditioning)
-
-    results: Results = {"y": merged(_matmul(probabilities, v))}
-    results["probabilities"] = Scaled(probabilities, largest(probabilities) * conditioning)
-    if "dy" in inputs:
-        dy = split(inputs["dy"])
-        dscores, size = _through_softmax(probabilities, dy @ v.mT / np.sqrt(depth), -1)
-        results["dq"] = merged(_matmul(dscores, k), size * largest(k))
-        results["dk"] = merged(_matmul(dscores.mT, q), size * largest(q))
-        results["dv"] = merged(_matmul(probabilities.mT, dy))
-    return results
-
-
 def conv2d(inputs: Arrays, options: Options) -> Results:
     to_nhwc, from_nhwc = ((0, 1, 2, 3),) * 2 if options["channels_last"] else ((0, 2, 3, 1), (0, 3, 1, 2))
     arrays = {name: inputs[name].transpose(to_nhwc) for name in ("x", "dy") if name in inputs}

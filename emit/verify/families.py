@@ -46,7 +46,9 @@ def _expect_of_activation(request: Request, inputs: dict[str, Array], specs: Spe
 
 def _expect_of_layer(request: Request, inputs: dict[str, Array], specs: Specs) -> dict[str, Expected]:
     with blamed_on(f"the reference of {request.op.name}"):
-        given = resolve(request.op.reference)(inputs, {**request.options, "shape": request.shape})
+        given = resolve(request.op.reference)(
+            inputs, {**request.options, "shape": request.shape, "dtype": request.dtype}
+        )
         if missing := [name for name in specs if name not in given]:
             raise EmitError(f"the reference of {request.op.name} gives no {', '.join(missing)}")
         results = {name: _in_float64(given[name]) for name in specs}

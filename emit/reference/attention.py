@@ -1,0 +1,114 @@
+"""Attention, rotary positions and the cache write in float64. Each gives its gradients too when `inputs` holds dy."""
+
+import numpy as np
+
+from emit.reference.arrays import Array, Arrays, Options, Results, Scaled, largest
+from emit.reference.layers import softmax
+
+
+def _matmul(left: Array, right: Array) -> Scaled:
+    return Scaled(left @ right, largest(np.abs(left) @ np.abs(right)))
+
+
+def _seen(inputs: Arrays, options: Options, tokens: int, keys: int) -> Array:
+    """[N or 1, 1, tokens, keys]."""
+    seen = np.ones((1, 1, tokens, keys), bool)
+    if options["causal"]:
+        seen = np.tril(seen, keys - tokens)
+    if options["window"]:
+        seen = np.triu(seen, max(keys - tokens - options["window"] + 1, -tokens))
+    if options["mask"]:
+        mask = inputs["mask"][:, None, None] if options["mask"] == "keys" else inputs["mask"][:, None]
+        seen = seen & (~np.isneginf(mask) if options["mask"] == "additive" else mask != 0)
+    return seen
+
+
+def _over_seen(weights: Array, seen: Array, rows: Array) -> Scaled:
+    """weights @ rows, in which a row that is not finite reaches only those that see it, and makes them NaN."""
+    is_finite = np.isfinite(rows).all(-1, keepdims=True)
+    product = _matmul(np.where(seen, weights, 0), np.where(is_finite, rows, 0))
+    return Scaled(np.where((seen & ~is_finite.mT).any(-1, keepdims=True), np.nan, product.value), product.scale)
+
+
+def attention(inputs: Arrays, options: Options) -> Results:
+    (batch, tokens, width), heads = inputs["q"].shape, options["heads"]
+    depth, kv_heads = width // heads, options["kv_heads"] or heads
+
+    def split(array: Array) -> Array:
+        return (
+            array if array.ndim == 4 else array.reshape(*array.shape[:2], array.shape[2] // depth, depth).swapaxes(1, 2)
+        )
+
+    q, k, v = split(inputs["q"]), *(split(inputs[name]).repeat(heads // kv_heads, 1) for name in "kv")
+    seen, scale = _seen(inputs, options, tokens, k.shape[2]), options["scale"] or depth**-0.5
+    added = inputs["mask"][:, None] if options["mask"] == "additive" else 0
+    logits = q * scale @ k.mT + added
+    if options["mask"] or options["causal"]:
+        logits = np.where(np.isfinite(v).all(-1)[:, :, None], logits, np.nan)
+    probabilities = np.asarray(softmax({"x": np.where(seen, logits, -np.inf)}, {"axis": -1})["y"])
+    # A score is rounded at its own size, and exp turns that into a relative error of the weights. A key that an
+    # additive mask all but hides has no weight to get wrong.
+    sizes = np.where(seen, np.abs(q * scale) @ np.abs(k.mT), 0) + np.where(probabilities > 0, np.abs(added), 0)
+    conditioning = max(1, largest(sizes) / 16)
+
+    def merged(result: Scaled, name: str, least: float = 0) -> Scaled:
+        like, value = inputs[name], result.value
+        sharing = 1 if name == "q" else heads // kv_heads
+        value = value.reshape(batch, heads // sharing, sharing, *value.shape[2:]).sum(2)
+        value = value if like.ndim == 4 else value.swapaxes(1, 2).reshape(like.shape)
+        return Scaled(value, max(result.scale, least) * sharing * conditioning)
+
+    results: Results = {"y": merged(_over_seen(probabilities, seen, v), "q")}
+    results["probabilities"] = Scaled(probabilities, largest(probabilities) * conditioning)
+    if "dy" in inputs:
+        dy = split(inputs["dy"])
+        direct = np.where(seen, probabilities * (dy @ v.mT), 0)
+        dlogits, size = direct - probabilities * direct.sum(-1, keepdims=True), largest(direct)
+        seen_keys, seeing_queries = np.where(seen.any(-2)[..., None], k, 0), np.where(seen.any(-1)[..., None], q, 0)
+        results["dq"] = merged(_over_seen(dlogits * scale, seen, k), "q", size * scale * largest(seen_keys))
+        results["dk"] = merged(_over_seen(dlogits.mT * scale, seen.mT, q), "k", size * scale * largest(seeing_queries))
+        results["dv"] = merged(_over_seen(probabilities.mT, seen.mT, dy), "v")
+        results["dmask"] = Scaled(np.where(seen, dlogits, 0).sum(1), size * heads * conditioning)
+    return results
+
+
+def _frequencies(width: int, options: Options) -> Array:
+    frequencies = options["base"] ** (-np.arange(0, width, 2) / width)
+    if options["scaling"] == "llama3":
+        turns = options["original_length"] * frequencies / (2 * np.pi)
+        ends = options["low_freq_factor"], options["high_freq_factor"]
+        return np.asarray(frequencies * np.interp(turns, ends, (1 / options["factor"], 1)))
+    return np.asarray(frequencies / (options["factor"] or 1))
+
+
+def rope(inputs: Arrays, options: Options) -> Results:
+    """A pair is a complex number, which e^(i·angle) multiplies."""
+    (batch, tokens, width), heads = inputs["x"].shape, options["heads"]
+    rotary = options["rotary_width"] or width // heads
+    angles = inputs["positions"][:, :, None, None] * _frequencies(rotary, options)
+    real, imaginary = np.arange(rotary).reshape(-1, 2).T if options["interleaved"] else np.arange(rotary).reshape(2, -1)
+    # An angle is rounded at its own size, in f32 even where the bound is that of a 16-bit type.
+    reach = np.abs(angles).max(-1, keepdims=True) / (2048 if options.get("dtype") in ("f16", "bf16") else 32)
+
+    def turned(array: Array, by: Array) -> Scaled:
+        result = array.reshape(batch, tokens, heads, width // heads).copy()
+        pairs = (result[..., real] + 1j * result[..., imaginary]) * np.exp(1j * by)
+        result[..., real], result[..., imaginary] = pairs.real, pairs.imag
+        scale = np.broadcast_to(max(largest(array), largest(pairs)) * (1 + reach), result.shape)
+        return Scaled(result.reshape(array.shape), scale.reshape(array.shape))
+
+    results: Results = {"y": turned(inputs["x"], angles)}
+    if "dy" in inputs:
+        results["dx"] = turned(inputs["dy"], -angles)
+    return results
+
+
+def cache_write(inputs: Arrays, options: Options) -> Results:
+    cache, written = inputs["cache"].copy(), np.full(len(inputs["cache"]), np.nan)
+    _, heads, slots, depth = cache.shape
+    for row, positions in enumerate(inputs["positions"].astype(np.int64)):
+        if all(-1 <= position < slots for position in positions):
+            written[row] = np.count_nonzero(positions != -1)
+            for token in np.flatnonzero(positions != -1):
+                cache[row, :, positions[token]] = inputs["x"][row, token].reshape(heads, depth)
+    return {"written": Scaled(written, 0), "cache": Scaled(cache, 0)}  # Nothing is rounded.
