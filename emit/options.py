@@ -6,6 +6,7 @@ from typing import Any
 
 from emit import parsers
 from emit.errors import EmitError, unknown
+from emit.ir.types import public_size
 
 Options = Mapping[str, Any]
 
@@ -31,7 +32,9 @@ class Option:
 
 def written(value: object) -> str:
     """An option's value as it is typed."""
-    return ",".join(map(str, value)) if isinstance(value, tuple) else "" if value is None else str(value)
+    if isinstance(value, tuple):
+        return ",".join(str(public_size(each)) for each in value) or "[]"
+    return "" if value is None else str(value)
 
 
 def read_options(options: Iterable[Option], settings: Mapping[str, Any]) -> dict[str, Any]:

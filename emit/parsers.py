@@ -57,6 +57,19 @@ def shape_and_dtype(value: object) -> tuple[Shape, str | None]:
     return shape, element
 
 
+def further_shape(name: str) -> Callable[[object], Shape]:
+    """For an option that gives the shape of another input. Each `?` in it is a size of its own."""
+
+    def parse(value: object) -> Shape:
+        # A graph passes on the symbols that it already has.
+        if isinstance(value, tuple) and any(isinstance(size, str) and size[:1] == "?" and size[1:] for size in value):
+            return value
+        sizes = shape_and_dtype(value)[0]
+        return tuple(f"?{name}{axis}" if size == anonymous_size(axis) else size for axis, size in enumerate(sizes))
+
+    return parse
+
+
 def check_elements(shape: Shape, what: str) -> None:
     if known_elements(size for size in shape if size) > MAX_ELEMENTS:
         raise EmitError(f"{what} has more elements than the limit of 2^56; use smaller sizes")

@@ -78,8 +78,9 @@ def single_module(request: Request, seed: int) -> str:
 
 
 def _need_static(request: Request) -> None:
-    if not is_static(request.shape):
-        raise EmitError(f"a case holds real arrays, so it needs a static shape, not {format_shape(request.shape)}")
+    if request.symbols:
+        dynamic = next((spec.shape for spec in request.plan.inputs if not is_static(spec.shape)), request.shape)
+        raise EmitError(f"a case holds real arrays, so it needs a static shape, not {format_shape(dynamic)}")
 
 
 def _module(request: Request, format: str) -> Module:

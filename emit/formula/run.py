@@ -13,7 +13,7 @@ import jinja2.meta
 from emit.errors import EmitError
 from emit.formula.scope import Scope, branch, repeat
 from emit.formula.syntax import BACKWARD_BEGINS, formula_environment
-from emit.ir import literals, movement, pointwise, products, reductions, sizes
+from emit.ir import indexing, literals, movement, pointwise, products, reductions, sizes
 from emit.ir.statements import Builder, Origin, Port
 from emit.ir.types import format_shape
 from emit.ir.value import Value
@@ -116,6 +116,7 @@ VOCABULARY: dict[str, Any] = dict(  # noqa: C408
     concatenate=movement.concatenate, dynamic_slice=movement.dynamic_slice,
     dynamic_update_slice=movement.dynamic_update_slice,
     unwidened=products.unwidened,
+    take=indexing.take, add_at=indexing.add_at,
     # Products
     einsum=products.einsum, convolve=products.convolve, weighted_sum=products.weighted_sum,
     # Branches and loops

@@ -19,6 +19,7 @@ from emit.ir.types import FLOAT_TYPES, FormulaError, TensorType, compute_type, f
 from emit.ir.value import Value
 from emit.layer.request import DTYPE, TARGET, TEXT_OPTIONS, make_request
 from emit.ops import registry
+from emit.ops.record import Op
 from emit.options import read_options
 from emit.text.module import Module
 from emit.text.printer import print_module
@@ -167,10 +168,10 @@ class Graph:
         except EmitError as error:
             raise AttributeError(str(error)) from None
 
-    def op(self, name: str, *inputs: Tensor, spelling: str | None = None, **options: Any) -> Any:
+    def op(self, name: str | Op, *inputs: Tensor, spelling: str | None = None, **options: Any) -> Any:
         """Apply an op. It gives its one result, or a tuple of its results and then the inputs that it updates."""
         values = [own(self._tape, tensor) for tensor in inputs]
-        layer = self._layer(name, inputs, spelling, options)
+        layer = self._layer(registry.find(name), inputs, spelling, options)
         builder, nodes = self._tape.builder, [value.node for value in values]
         # A layer is best known by its weight's name: block.dense.weight makes block.dense.
         weight = self._tape.parameter_names.get(values[1]) if values[1:] else None
@@ -189,25 +190,29 @@ class Graph:
         return tensors if tensors[1:] else tensors[0]
 
     def _layer(
-        self, op: str, inputs: Sequence[Tensor], spelling: str | None, options: dict[str, Any]
+        self, record: Op, inputs: Sequence[Tensor], spelling: str | None, options: dict[str, Any]
     ) -> LayerFunctions:
+        op = record.name
         if not inputs:
             raise EmitError(f"{op} needs its input tensors")
-        record = registry.find(op)
         # The first float, since an op's first input may be ids or a mask.
         dtype = next((tensor.dtype for tensor in inputs if tensor.dtype in FLOAT_TYPES), self._settings["dtype"])
         with blaming(op, *(tensor._value for tensor in inputs)):
-            implied = record.implied_options([tensor.shape for tensor in inputs])
-            request = make_request(
-                op, inputs[0].shape, spelling, **self._settings | {"dtype": dtype, **implied, **options}
-            )
+            implied = {"shape": inputs[0].shape, **record.implied_options([tensor.shape for tensor in inputs])}
+            settings = self._settings | {"dtype": dtype, **implied, **options}
+            request = make_request(record, spelling=spelling, **settings)
+            # An input that names its own type, as a stored matrix does, says nothing of the op's.
+            free = (tensor.dtype for tensor, spec in zip(inputs, request.plan.inputs, strict=False) if not spec.dtype)
+            if (meant := next((each for each in free if each in FLOAT_TYPES), self._settings["dtype"])) != dtype:
+                request = make_request(record, spelling=spelling, **settings | {"dtype": meant})
         wanted = [(spec.name, spec.shape, spec.dtype or request.dtype) for spec in request.plan.inputs]
         if [(tensor.shape, tensor.dtype) for tensor in inputs] != [each[1:] for each in wanted]:
             described = "; ".join(f"{name}: {format_shape(shape)} {dtype}" for name, shape, dtype in wanted)
             raise EmitError(f"{op} takes ({described}), and got {', '.join(map(repr, inputs))}")
-        if foreign := options.keys() - request.options.keys():
+        if foreign := options.keys() - request.options.keys() - {"shape"}:
             raise EmitError(f"{min(foreign)} is set for the whole graph, not for one op; leave it out here")
         name = layer_name(request, self._settings["dtype"])
+        name += "_plugin" if registry.shadows(record) else ""
         if name not in self._layers:
             self._layers[name] = LayerFunctions(request, name)
         return self._layers[name]

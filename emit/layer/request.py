@@ -12,7 +12,7 @@ from emit import parsers
 from emit.errors import EmitError, blamed_on
 from emit.formula.run import has_backward
 from emit.ir.literals import round_to
-from emit.ir.types import FLOAT_TYPES, Shape, Size, compute_type, format_shape, is_static
+from emit.ir.types import FLOAT_TYPES, Shape, Size, compute_type, format_shape
 from emit.ops import registry
 from emit.ops.record import TARGETS, Input, Op, Plan, Spelling
 from emit.options import Option, Options, flags, read_options, refuse_unknown
@@ -89,7 +89,18 @@ class Request:
 
     def at(self, sizes: Mapping[Size, int]) -> "Request":
         """With each dynamic size given its number."""
-        return replace(self, shape=tuple(sizes[s] if isinstance(s, str) else s for s in self.shape))
+
+        def settled(shape: Shape) -> Shape:
+            return tuple(sizes[size] if size in self.symbols else size for size in shape)
+
+        shapes = {name: settled(value) for name, value in self.options.items() if isinstance(value, tuple)}
+        return replace(self, shape=settled(self.shape), options={**self.options, **shapes})
+
+    @cached_property
+    def symbols(self) -> tuple[str, ...]:
+        """Its dynamic sizes: those of the shape, and those that an option gives another input."""
+        sizes = (*self.shape, *(size for spec in self.plan.inputs for size in spec.shape))
+        return tuple(dict.fromkeys(size for size in sizes if isinstance(size, str)))
 
     def command(self) -> str:
         """The command line that makes this module."""
@@ -145,9 +156,8 @@ def _find_spelling(op: Op, name: object) -> Spelling:
 
 def concrete_requests(request: Request) -> list[Request]:
     """The request itself, or several static ones if it is dynamic."""
-    if is_static(request.shape):
+    if not (symbols := request.symbols):
         return [request]
-    symbols = list(dict.fromkeys(size for size in request.shape if isinstance(size, str)))
     found = []
     for trial in _TRIAL_SIZES:
         sizes: dict[Size, int] = {name: trial[i] if i < len(trial) else 1 for i, name in enumerate(symbols)}

@@ -54,7 +54,8 @@ def trace(request: Request, gradient_type: Callable[[str], str] = lambda dtype: 
         traced.inputs.append(Port(spec.name, node))
         arguments[spec.name] = _widen(Value(builder, node))
     scope = Scope(builder, arguments)
-    variables = {**request.options, **plan.variables, **(WITHOUT_CHLO if request.no_chlo else {})}
+    types = {"dtype": request.dtype, "compute_dtype": builder.float_type}
+    variables = {**types, **request.options, **plan.variables, **(WITHOUT_CHLO if request.no_chlo else {})}
     formula = Formula(request.template, scope, variables)
     formula.forward()
     with formula.reporting():

@@ -5,21 +5,32 @@ from typing import Any
 
 from emit import parsers
 from emit.errors import EmitError
-from emit.ir.types import Shape, is_static, known_elements
+from emit.ir.types import NARROW_TYPES, Shape, integer_range, is_static, known_elements
 from emit.ops.axes import CHANNELS_LAST, channel_and_spatial, checked_axes, need_rank
 from emit.ops.record import Domain, Input, Op, Plan, Spelling
+from emit.ops.storage import GROUP, WEIGHTS, storage
 from emit.options import Option, Options
 
 FEATURES = Option("features", parsers.positive_integer, None, "output features; by default, as many as come in")
 BIAS = Option("bias", parsers.flag, True, "leave out the bias (in Python and manifests, bias = false)")
 AXIS = Option("axis", parsers.integer, -1, "the axis to work along")
+IGNORE_INDEX = Option("ignore_index", parsers.integer, None, "a label whose rows do not count, such as -100")
+LABEL_SMOOTHING = Option("label_smoothing", parsers.fraction, 0.0, "the share of the target that all classes split")
+
+_FEW_ROWS = 4  # Up to here, reading a narrow matrix once for each row beats widening it in memory.
 
 
 def _dense(shape: Shape, options: Options, spelling: str) -> Plan:
     need_rank(shape, 1, "[..., features]")
     features = options["features"] or shape[-1]
     bias = [Input("bias", (features,))] if options["bias"] else []
-    return Plan([Input("x", shape), Input("weight", (features, shape[-1])), *bias], absent={"bias": 0})
+    inputs = [Input("x", shape), *storage(features, shape[-1], options["weights"]), *bias]
+    return Plan(inputs, {"width": shape[-1], "group": GROUP}, absent={"bias": 0, "weight_scale": 1})
+
+
+def _has_few_rows(shape: Shape, dtype: str, options: Options) -> bool:
+    is_narrow = options["weights"] != "f32" or dtype in NARROW_TYPES
+    return known_elements(shape[:-1]) <= (_FEW_ROWS if is_narrow else 1)
 
 
 def _widens_many_rows(shape: Shape, dtype: str, options: Options) -> bool:
@@ -47,7 +58,7 @@ def _global_average_pool(shape: Shape, options: Options, spelling: str) -> Plan:
     return Plan([Input("x", shape)], {"axes": spatial})
 
 
-def _softmax(shape: Shape, options: Options, spelling: str) -> Plan:
+def along_one_axis(shape: Shape, options: Options, spelling: str) -> Plan:
     need_rank(shape, 1, "[..., classes]")
     checked_axes([options["axis"]], shape)
     return Plan([Input("x", shape)])
@@ -57,11 +68,15 @@ def _softmax_cross_entropy(shape: Shape, options: Options, spelling: str) -> Pla
     need_rank(shape, 2, "[N, ..., classes]")
     if shape[-1] == 0:
         raise EmitError("softmax_cross_entropy needs at least one class in the last axis")
-    labels = Input("labels", shape[:-1], differentiable=False, dtype="i32", domain=Domain.index(shape[-1]))
+    ignored, (least, greatest) = options["ignore_index"], integer_range("i32")
+    if ignored is not None and not least <= ignored <= greatest:
+        raise EmitError(f"ignore_index must fit i32, as the labels do, and is {ignored}")
+    domain = Domain.index(shape[-1], also=[] if ignored is None else [ignored])
+    labels = Input("labels", shape[:-1], differentiable=False, dtype="i32", domain=domain)
     return Plan([Input("x", shape), labels], {"row_axes": tuple(range(len(shape) - 1))})
 
 
-def _layer(
+def layer(
     name: str,
     summary: str,
     plan: Callable[[Shape, Options, str], Plan],
@@ -69,16 +84,19 @@ def _layer(
     samples: Sequence[Options],
     proof_case: Options,
     spellings: Sequence[Spelling] = (),
+    reference: str = "emit.reference.layers",
+    definitions: str = "emit.reference.definitions",
     **more: Any,
 ) -> Op:
+    """An op whose template, reference and definition all bear its name."""
     return Op(
         name=name,
         summary=summary,
         plan=plan,
         options=options,
         spellings=[Spelling("plain", f"ops/{name}.j2"), *spellings],
-        reference=f"emit.reference.layers:{name}",
-        definition=f"emit.reference.definitions:{name}",
+        reference=f"{reference}:{name}",
+        definition=f"{definitions}:{name}",
         samples=samples,
         proof_case=proof_case,
         **more,
@@ -86,12 +104,18 @@ def _layer(
 
 
 OPS = [
-    _layer(
+    layer(
         "dense",
         "y = x @ transpose(weight) + bias",
         _dense,
-        [FEATURES, BIAS],
-        [{"shape": (2, 3, 5), "features": 7}, {"shape": (4, 6), "features": 3, "bias": False}],
+        [FEATURES, BIAS, WEIGHTS],
+        [
+            {"shape": (2, 3, 5), "features": 7},
+            {"shape": (4, 6), "features": 3, "bias": False},
+            {"shape": (1, 6), "features": 5, "weights": "bf16"},
+            {"shape": (2, 6), "features": 5, "weights": "int8"},
+            {"shape": (2, 70), "features": 5, "weights": "int4"},
+        ],
         {"shape": (2, 3, 4), "features": 5},
         spellings=[
             Spelling(
@@ -99,21 +123,29 @@ OPS = [
                 "ops/dense_swapped.j2",
                 "dweight as the transpose of xᵀ·dy",
                 chosen_by={"xla-cpu": _widens_many_rows},
-            )
+            ),
+            Spelling(
+                "vector",
+                "ops/dense_vector.j2",
+                "for a few rows: a fused sum that reads the matrix as it is stored",
+                needs="static sizes, none of them 0",
+                applies=lambda shape, dtype, options: is_static(shape) and 0 not in shape,
+                chosen_by={"xla-cpu": _has_few_rows},
+            ),
         ],
         aliases=["linear"],
         implied_options=implied_by_weight,
     ),
-    _layer(
+    layer(
         "softmax",
         "y = exp(x) / sum(exp(x)), along one axis",
-        _softmax,
+        along_one_axis,
         [AXIS],
         [{"shape": (3, 7)}, {"shape": (2, 5, 3), "axis": 1}],
         {"shape": (2, 3)},
         residuals=["probabilities"],
     ),
-    _layer(
+    layer(
         "layer_scale",
         "y = gamma * x, with one gamma per feature",
         _layer_scale,
@@ -121,7 +153,7 @@ OPS = [
         [{"shape": (2, 3, 5)}, {"shape": (2, 3, 5, 4), "axis": 1}],
         {"shape": (2, 3, 4)},
     ),
-    _layer(
+    layer(
         "global_average_pool",
         "y = the mean of x over its positions, per sample and channel",
         _global_average_pool,
@@ -129,12 +161,12 @@ OPS = [
         [{"shape": (2, 3, 5, 7)}, {"shape": (2, 5, 7, 3), "channels_last": True}],
         {"shape": (2, 3, 4, 5)},
     ),
-    _layer(
+    layer(
         "softmax_cross_entropy",
         "y = the mean over rows of -log(softmax(x)[label])",
         _softmax_cross_entropy,
-        [],
-        [{"shape": (4, 7)}],
+        [IGNORE_INDEX, LABEL_SMOOTHING],
+        [{"shape": (4, 7)}, {"shape": (2, 3, 5), "ignore_index": -100, "label_smoothing": 0.1}],
         {"shape": (2, 3)},
         residuals=["probabilities"],
         aliases=["cross_entropy"],

@@ -9,14 +9,23 @@ from pathlib import Path
 from emit import files, parsers
 from emit.errors import EmitError, unknown
 from emit.files import PathLike
-from emit.ops import activations, attention, convolution, layers, norms
+from emit.ops import activations, attention, convolution, layers, norms, tokens
 from emit.ops.record import Op
 from emit.text.environment import TEMPLATES
 
 ENTRY_POINT_GROUP = "stablehlo_emit.ops"
-BUILT_IN = (*norms.OPS, *activations.OPS, *convolution.OPS, *layers.OPS, *attention.OPS)
+BUILT_IN = (*norms.OPS, *activations.OPS, *convolution.OPS, *layers.OPS, *attention.OPS, *tokens.OPS)
 
-_ops = {name: op for op in BUILT_IN for name in (op.name, *op.aliases)}
+# The names of the first release. Any later one may have been a plug-in's first, and so a plug-in may take it.
+_RESERVED = frozenset((
+    "layer_norm", "rms_norm", "group_norm", "instance_norm", "batch_norm", "batch_norm_inference", "channel_layer_norm",
+    "gelu", "gelu_erf", "swish", "silu", "sigmoid", "tanh", "relu", "relu6", "hard_sigmoid", "hard_swish", "conv2d",
+    "conv", "dense", "linear", "softmax", "attention", "multi_head_attention", "layer_scale", "global_average_pool",
+    "softmax_cross_entropy", "cross_entropy",
+))  # fmt: skip
+
+_built_in = {name: op for op in BUILT_IN for name in (op.name, *op.aliases)}
+_ops = dict(_built_in)
 _plugin_file_of: dict[str, str] = {}
 _loaded: dict[object, None] = {}  # In the order of loading.
 _lock = threading.RLock()
@@ -36,10 +45,26 @@ def register(op: Op) -> Op:
             raise EmitError(f"{template} is none of our templates; give your own as a pathlib.Path")
     with _lock:
         for name in names:
-            if _ops.get(name, op) is not op:
+            if _ops.get(name, op) is not op and not _may_be_shadowed(name):
                 raise EmitError(f"an op named {name!r} already exists; choose another name")
         _ops.update(dict.fromkeys(names, op))
+        for name in [name for name, other in _ops.items() if _ops[other.name] is not other]:
+            del _ops[name]  # An alias of an op that is now shadowed.
     return op
+
+
+def _may_be_shadowed(name: str) -> bool:
+    return name not in _RESERVED and name in _built_in and _ops.get(name) is _built_in[name]
+
+
+def shadows(op: Op) -> bool:
+    """Whether `op` is a plug-in's, under the name of one of ours."""
+    return _built_in.get(op.name, op) is not op
+
+
+def built_in_first(name: str) -> Op:
+    """For a model, which must not change with the plug-ins that are loaded."""
+    return _built_in.get(name) or find(name)
 
 
 def load_plugin(path: PathLike) -> None:
@@ -52,16 +77,16 @@ def load_plugin(path: PathLike) -> None:
     with _lock:
         if file in _loaded:
             return
-        before = set(_ops)
+        before = dict(_ops)
         try:
             runpy.run_path(str(file), run_name="emit_plugin")
         except Exception as error:
-            for name in _ops.keys() - before:
-                del _ops[name]
+            _ops.clear()
+            _ops.update(before)
             lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(file)]
             line = lines[-1] if lines else getattr(error, "lineno", 1)
             raise EmitError(f"{path}:{line}: {type(error).__name__}: {error}") from error
-        _plugin_file_of.update(dict.fromkeys(_ops.keys() - before, file.name))
+        _plugin_file_of.update({name: file.name for name, op in _ops.items() if before.get(name) is not op})
         _loaded[file] = None
 
 
@@ -83,8 +108,10 @@ def all_ops(installed: bool = True) -> list[Op]:
 
 
 def find(name: object) -> Op:
+    if isinstance(name, Op):
+        return name
     key = str(name).strip().lower().replace("-", "_")
-    if key not in _ops:
+    if key not in _ops or _may_be_shadowed(key):
         # Only now, since scanning installed packages would double the time of a cold start.
         known = [op.name for op in all_ops()]
         if key not in _ops:

@@ -3,7 +3,7 @@
 from emit import parsers
 from emit.errors import EmitError
 from emit.ir.types import Size
-from emit.ops.record import Input
+from emit.ops.record import Domain, Input
 from emit.options import Option
 
 FORMATS = ("f32", "bf16", "f16", "int8", "int4")
@@ -23,6 +23,6 @@ def storage(outputs: Size, inputs: Size, weights: str, name: str = "weight") -> 
         if not isinstance(inputs, int) or not isinstance(outputs, int):
             raise EmitError(f"an int4 {name} needs static sizes")
         groups = -(-inputs // GROUP)
-        packed = Input(name, (outputs, groups * GROUP // 2), dtype="ui8")
+        packed = Input(name, (outputs, groups * GROUP // 2), dtype="ui8", domain=Domain.index(256))
         return [packed, Input(f"{name}_scale", (outputs, groups), False, "bf16")]
     return [Input(name, (outputs, inputs), dtype=None if weights == "f32" else weights)]

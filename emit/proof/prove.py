@@ -176,8 +176,7 @@ def _domains(request: Request, instances: Sequence[Instance]) -> dict[str, Domai
 
 def _small_requests(request: Request) -> list[Request]:
     """The request itself, or static ones if it is dynamic. Channels are made a multiple of any groups."""
-    symbols = list(dict.fromkeys(size for size in request.shape if isinstance(size, str)))
-    found = []
+    symbols, found = request.symbols, []
     for row in _SIZES if symbols else ():
         sizes = _sizes(symbols, row)
         if (channels := grouped_size(request)) is not None:

@@ -13,6 +13,7 @@ import sympy
 from numpy.lib.stride_tricks import sliding_window_view
 from sympy import Piecewise, Rational, exp, pi, sqrt
 
+from emit.reference import stored
 from emit.reference.arrays import Array, Arrays, Options, all_but, channel_axis
 
 Results = dict[str, Any]
@@ -124,7 +125,8 @@ def channel_layer_norm(inputs: Arrays, options: Options) -> Results:
 
 
 def dense(inputs: Arrays, options: Options) -> Results:
-    return {"y": inputs["x"] @ inputs["weight"].T + inputs.get("bias", 0)}
+    weight = stored.matrix(inputs, "weight", options["weights"], inputs["x"].shape[-1])
+    return {"y": inputs["x"] @ weight.T + inputs.get("bias", 0)}
 
 
 def layer_scale(inputs: Arrays, options: Options) -> Results:
@@ -141,10 +143,15 @@ def softmax(inputs: Arrays, options: Options) -> Results:
 
 
 def softmax_cross_entropy(inputs: Arrays, options: Options) -> Results:
-    x = inputs["x"]
-    own = np.take_along_axis(x, inputs["labels"].astype(int)[..., None], -1)
-    losses = _each(sympy.log, _each(exp, x).sum(-1, keepdims=True)) - own
-    return {"y": _mean(losses, all_but(losses))}
+    x, labels = inputs["x"], inputs["labels"].astype(int)[..., None]
+    ignored, smoothing = options["ignore_index"], options["label_smoothing"]
+    own = np.take_along_axis(x, labels if ignored is None else np.where(labels == ignored, 0, labels), -1)
+    target = own * (1 - smoothing) + _mean(x, (x.ndim - 1,)) * smoothing if smoothing else own
+    losses = _each(sympy.log, _each(exp, x).sum(-1, keepdims=True)) - target
+    if ignored is None:
+        return {"y": _mean(losses, all_but(losses))}
+    counts = np.where(labels == ignored, 0, 1)
+    return {"y": (losses * counts).sum() / np.maximum(counts.sum(), 1)}
 
 
 def attention(inputs: Arrays, options: Options) -> Results:

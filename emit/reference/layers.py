@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from emit.reference import stored
 from emit.reference.arrays import (
     Array,
     Arrays,
@@ -23,7 +24,7 @@ from emit.reference.arrays import (
 _LEAST_SCALE = 2.0**-80
 
 
-def _matmul(left: Array, right: Array) -> Scaled:
+def product_of(left: Array, right: Array) -> Scaled:
     return Scaled(left @ right, largest(np.abs(left) @ np.abs(right)))
 
 
@@ -36,11 +37,12 @@ def _rows(array: Array) -> Array:
 
 
 def dense(inputs: Arrays, options: Options) -> Results:
-    x, weight = inputs["x"], inputs["weight"]
-    results: Results = {"y": _plus_bias(_matmul(x, weight.T), inputs.get("bias", np.zeros(())))}
+    x = inputs["x"]
+    weight = stored.matrix(inputs, "weight", options.get("weights", "f32"), x.shape[-1])
+    results: Results = {"y": _plus_bias(product_of(x, weight.T), inputs.get("bias", np.zeros(())))}
     if (dy := inputs.get("dy")) is not None:
-        results["dx"] = _matmul(dy, weight)
-        results["dweight"] = _matmul(_rows(dy).T, _rows(x))
+        results["dx"] = product_of(dy, weight)
+        results["dweight"] = product_of(_rows(dy).T, _rows(x))
         results["dbias"] = summed(_rows(dy), (0,))
     return results
 
@@ -65,7 +67,7 @@ def global_average_pool(inputs: Arrays, options: Options) -> Results:
     return results
 
 
-def _gaps(logits: Array, axis: int) -> Array:
+def gaps_to_largest(logits: Array, axis: int) -> Array:
     """How far each logit lies below its row's largest. Those at +∞ are level with each other, and −∞ stays −∞."""
     top = logits.max(axis, keepdims=True, initial=-np.inf)
     with np.errstate(invalid="ignore", over="ignore"):
@@ -74,7 +76,7 @@ def _gaps(logits: Array, axis: int) -> Array:
 
 def _probabilities(logits: Array, axis: int) -> Array:
     """The largest weight is 1, so only a row of only −∞ sums to less. It gives zeros."""
-    weights = np.exp(_gaps(logits, axis))
+    weights = np.exp(gaps_to_largest(logits, axis))
     return np.asarray(weights / np.maximum(weights.sum(axis, keepdims=True), 1))
 
 
@@ -95,20 +97,26 @@ def softmax_cross_entropy(inputs: Arrays, options: Options) -> Results:
     logits, labels = _rows(inputs["x"]), inputs["labels"].reshape(-1, 1)
     one_hot = np.arange(logits.shape[1]) == labels
     valid = np.where(one_hot.any(1, keepdims=True), 1.0, np.nan)  # A label that is no class spoils its row.
-    gaps, probabilities = _gaps(logits, 1), _probabilities(logits, 1)
+    gaps, probabilities = gaps_to_largest(logits, 1), _probabilities(logits, 1)
     own = np.where(one_hot, gaps, -np.inf).max(1, keepdims=True, initial=-np.inf)
     # −log p = log(1 + the odds against the label), which keeps its digits when p is near 1.
     with np.errstate(invalid="ignore", divide="ignore"):
         log_odds = np.log(np.where(one_hot, 0, np.exp(gaps)).sum(1, keepdims=True)) - own
         losses = np.where(np.isneginf(own), np.inf, np.logaddexp(0, log_odds)) * valid
-    loss = mean(losses, (0, 1)).reshape(())
+    counts, smoothing = labels != options.get("ignore_index"), options.get("label_smoothing", 0)
+    smoothed = losses
+    if smoothing:
+        evenly = np.log(np.maximum(np.exp(gaps).sum(1, keepdims=True), 1)) - mean(gaps, (1,))
+        smoothed = (smoothing * evenly + ((1 - smoothing) * losses if smoothing < 1 else 0)) * valid
+    loss = mean(smoothed[counts], (0,)).reshape(())
     results: Results = {"y": Scaled(loss, max(largest(loss), _LEAST_SCALE)), "probabilities": probabilities}
     if "dy" in inputs:
-        weight = inputs["dy"] / max(len(labels), 1)
+        weight = inputs["dy"] / max(counts.sum(), 1)
         # p − 1 at the label. A row of only −∞ has no probability to move.
-        error = np.where(one_hot, np.expm1(-losses) * probabilities.any(1, keepdims=True), probabilities)
-        dx = (error * valid * weight).reshape(inputs["x"].shape)
-        results["dx"] = Scaled(dx, max(largest(dx), _LEAST_SCALE * max(largest(weight), 1)))
+        error = np.where(one_hot, np.expm1(-losses), probabilities) + smoothing * (one_hot - 1 / logits.shape[1])
+        dx = np.where(counts, error * probabilities.any(1, keepdims=True) * valid * weight, 0)
+        least = max(smoothing * largest(weight), _LEAST_SCALE * max(largest(weight), 1))
+        results["dx"] = Scaled(dx.reshape(inputs["x"].shape), max(largest(dx), least))
     return results
 
 

@@ -15,6 +15,7 @@ from emit.text.naming import assign_names
 _FILES = {
     "dynamic": ("dimension_size", "dynamic_broadcast", "dynamic_iota", "dynamic_reshape"),
     "products": ("dot", "convolution", "pad", "reverse", "concatenate", "iota", "barrier", "matrix"),
+    "indexing": ("gather", "dynamic_gather", "scatter_add"),
     "calls": ("call", "composite"),
     "control": ("branch", "repeat", "dynamic_slice", "dynamic_update", "fence"),
 }
