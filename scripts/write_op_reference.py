@@ -18,7 +18,7 @@ _OPENING = """\
 
 `--shape` is the shape of the first input. Every op also takes the [common options](cli.md#options-of-every-op).
 In Python and in manifests an option is spelled with `_` for `-`. Norms and activations take dynamic sizes, and
-so do the layers apart from `conv2d` and `attention`. Weights are laid out as PyTorch stores them.
+so do the layers; a convolution or pool takes only a dynamic batch. Weights are laid out as PyTorch stores them.
 
 With no `--spelling`, a target takes the first spelling marked for it that suits the shape, and otherwise the
 first that applies. [Numerics](numerics.md) has the error bounds, and the rules that every op keeps for large inputs,

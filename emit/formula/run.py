@@ -4,7 +4,7 @@ import math
 import traceback
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import jinja2
@@ -110,6 +110,7 @@ VOCABULARY: dict[str, Any] = dict(  # noqa: C408
     # Reductions
     sum=reductions.total, mean=reductions.mean, max=reductions.largest, min=reductions.smallest,
     count=reductions.count, sum_to=reductions.sum_to, element_of=reductions.element_of, average=reductions.average,
+    window_sum=partial(reductions.reduce_window, "add"), window_max=partial(reductions.reduce_window, "maximum"),
     # Movement
     along=movement.along, expand=movement.expand, repeat_like=movement.repeat_like, reshape=movement.reshape,
     transpose=movement.transpose, reverse=movement.reverse, slice=movement.window, pad=movement.pad,

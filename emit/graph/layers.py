@@ -19,6 +19,7 @@ _SHORT = {
     "kernel": "k",
     "stride": "s",
     "padding": "p",
+    "dilation": "d",
     "groups": "g",
     "channels_last": "nhwc",
 }

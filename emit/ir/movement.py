@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from numbers import Integral
 
 from emit.ir import sizes
+from emit.ir.literals import Number
 from emit.ir.statements import Node
 from emit.ir.types import (
     Axes,
@@ -89,18 +90,27 @@ def reverse(value: Value, axes: Sequence[int]) -> Value:
     return _moved(value, "reverse", (value.node,), value.shape, "{0}_flipped", dims=dims)
 
 
-def window(value: Value, axes: Sequence[int], starts: Sequence[int], lengths: Sequence[int]) -> Value:
-    """A slice: `lengths` elements from `starts` along `axes`, and everything along the others."""
-    ranges = [(0, size) for size in static_sizes(value.shape)]
-    for axis, start, length in zip(normal_axes(axes, value.rank), starts, lengths, strict=True):
-        if not 0 <= start <= start + length <= ranges[axis][1]:
-            raise FormulaError(f"cannot take {start}:{start + length} along axis {axis} of {format_shape(value.shape)}")
-        ranges[axis] = (start, start + length)
-    shape = tuple(stop - start for start, stop in ranges)
-    if shape == value.shape:
+def window(
+    value: Value, axes: Sequence[int], starts: Sequence[int], lengths: Sequence[int], strides: Sequence[int] = ()
+) -> Value:
+    """A slice: `lengths` elements from `starts` along `axes`, `strides` apart, and everything along the others."""
+    ranges: list[tuple[int, Size, int]] = [(0, size, 1) for size in value.shape]
+    shape = list(value.shape)
+    steps = strides or [1] * len(starts)
+    for axis, start, length, step in zip(normal_axes(axes, value.rank), starts, lengths, steps, strict=True):
+        stop, (size,) = start + max((length - 1) * step + 1, 0), static_sizes([value.shape[axis]])
+        if length < 0 or step < 1 or not 0 <= start <= stop <= size:
+            taken = f"{start}:{start + length}" if step == 1 else f"{start}:{stop}:{step}"
+            raise FormulaError(f"cannot take {taken} along axis {axis} of {format_shape(value.shape)}")
+        ranges[axis], shape[axis] = (start, stop, step if length > 1 else 1), length
+    if tuple(shape) == value.shape:
         return Value(value.builder, value.node)
     hint = "{0}_at_" + "_".join(map(str, starts))
-    return _moved(value, "slice", (value.node,), shape, hint, ranges=tuple(ranges))
+    if is_static(value.shape):
+        written = tuple(each if each[2] > 1 else each[:2] for each in ranges)
+        return _moved(value, "slice", (value.node,), shape, hint, ranges=written)
+    bounds = [sizes.shape_operand(value.builder, each) for each in zip(*ranges, strict=True)]
+    return _moved(value, "real_dynamic_slice", (value.node, *bounds), shape, hint)
 
 
 def dynamic_slice(value: Value, starts: Sequence[Operand], lengths: Sequence[int]) -> Value:
@@ -137,16 +147,26 @@ def _starts(value: Value, starts: Sequence[Operand]) -> list[Node]:
     return [s.node if isinstance(s, Value) else sizes.constant(value.builder, s, index, f"at{s}") for s in starts]
 
 
-def pad(value: Value, axes: Sequence[int], before: Sequence[int], after: Sequence[int]) -> Value:
-    """Add zeros at both ends of `axes`; a negative count removes elements."""
-    if not any(before) and not any(after):
+def pad(
+    value: Value,
+    axes: Sequence[int],
+    before: Sequence[int],
+    after: Sequence[int],
+    between: Sequence[int] = (),
+    fill: Number = 0,
+) -> Value:
+    """Add `fill` at both ends of `axes`, and `between` their elements. A negative count at an end removes elements."""
+    if not any(before) and not any(after) and not any(between):
         return value
-    low, high = [0] * value.rank, [0] * value.rank
-    for axis, first, last in zip(normal_axes(axes, value.rank), before, after, strict=True):
-        low[axis], high[axis] = first, last
-    shape = tuple(map(sum, zip(low, static_sizes(value.shape), high, strict=True)))
-    zero = sizes.constant(value.builder, 0, TensorType((), value.dtype))
-    return _moved(value, "pad", (value.node, zero), shape, "{0}_padded", low=tuple(low), high=tuple(high))
+    low, high, interior, shape = [0] * value.rank, [0] * value.rank, [0] * value.rank, list(value.shape)
+    gaps = between or [0] * len(before)
+    for axis, first, last, gap in zip(normal_axes(axes, value.rank), before, after, gaps, strict=True):
+        (size,) = static_sizes([value.shape[axis]])
+        low[axis], high[axis], interior[axis] = first, last, gap
+        shape[axis] = first + size + max(size - 1, 0) * gap + last
+    filler = sizes.constant(value.builder, fill, TensorType((), value.dtype))
+    counts = {"low": tuple(low), "high": tuple(high), "interior": tuple(interior)}
+    return _moved(value, "pad", (value.node, filler), shape, "{0}_padded", **counts)
 
 
 def concatenate(values: Sequence[Value], axis: int) -> Value:

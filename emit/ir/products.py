@@ -9,7 +9,7 @@ from emit.ir.statements import Builder, Node
 from emit.ir.types import NARROW_TYPES, FormulaError, Size, TensorType, other_axes, sizes_at, static_sizes
 from emit.ir.value import Value
 
-_MOVES = ("reshape", "transpose", "reverse", "slice", "pad")
+_MOVES = ("reshape", "transpose", "reverse", "slice", "real_dynamic_slice", "pad")
 
 
 def einsum(formula: str, left: Value, right: Value) -> Value:
@@ -70,13 +70,14 @@ def convolve(
     batch_groups: int = 1,
 ) -> Value:
     """A 2-D convolution. `layouts` has StableHLO's letters for image, kernel and result: "bf01", "oi01"."""
-    image_sizes = dict(zip(layouts[0], static_sizes(image.shape), strict=True))
-    kernel_sizes = dict(zip(layouts[1], static_sizes(kernel.shape), strict=True))
-    result_sizes = {"b": image_sizes["b"] // batch_groups, "f": kernel_sizes["o"]}
+    image_sizes = dict(zip(layouts[0], image.shape, strict=True))
+    kernel_sizes = dict(zip(layouts[1], kernel.shape, strict=True))
+    batch = image_sizes["b"] if batch_groups == 1 else static_sizes([image_sizes["b"]])[0] // batch_groups
+    result_sizes = {"b": batch, "f": kernel_sizes["o"]}
     for axis, letter in enumerate("01"):
-        extent = (image_sizes[letter] - 1) * image_dilation[axis] + 1 + sum(padding[axis])
-        reach = (kernel_sizes[letter] - 1) * kernel_dilation[axis] + 1
-        result_sizes[letter] = (extent - reach) // stride[axis] + 1
+        pixels, taps = static_sizes([image_sizes[letter], kernel_sizes[letter]])
+        extent = (pixels - 1) * image_dilation[axis] + 1 + sum(padding[axis])
+        result_sizes[letter] = (extent - (taps - 1) * kernel_dilation[axis] - 1) // stride[axis] + 1
     type = TensorType(tuple(result_sizes[letter] for letter in layouts[2]), image.dtype)
     if 0 in image.shape:  # Back ends refuse a convolution of an empty batch.
         return Value(image.builder, sizes.constant(image.builder, 0, type))
@@ -129,8 +130,12 @@ def _original(builder: Builder, node: Node) -> Node | None:
     if narrow is None:
         return None
     dtype = narrow.type.dtype
-    zero = [sizes.constant(builder, 0, TensorType((), dtype))] if statement.form == "pad" else []
+    rest = statement.operands[1:]
+    if statement.form == "pad":
+        if rest[0] is not sizes.constant(builder, 0, rest[0].type):
+            return None  # Another number may not be one of the narrow type.
+        rest = (sizes.constant(builder, 0, TensorType((), dtype)),)
     type = TensorType(node.type.shape, dtype)
-    moved = builder.record(statement.form, (narrow, *zero), type, node.hint, **statement.attributes)
+    moved = builder.record(statement.form, (narrow, *rest), type, node.hint, **statement.attributes)
     moved.name = moved.name or node.name
     return moved

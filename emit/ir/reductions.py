@@ -3,10 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial, reduce
 
 from emit.ir import sizes
 from emit.ir.literals import Number
-from emit.ir.movement import normal_axes, reshape, window
+from emit.ir.movement import normal_axes, pad, reshape, window
 from emit.ir.pointwise import convert, equal, indices, maximum, select, size_of
 from emit.ir.statements import Node
 from emit.ir.types import (
@@ -18,8 +19,9 @@ from emit.ir.types import (
     is_static,
     known_elements,
     sizes_at,
+    static_sizes,
 )
-from emit.ir.value import Operand, Value
+from emit.ir.value import Operand, Value, binary
 
 _HINT = {"add": "sum_{0}", "maximum": "max_{0}", "minimum": "min_{0}"}
 
@@ -137,6 +139,37 @@ def element_of(value: Value, axes: Slices) -> Value:
     kept = tuple(axis for axis in value.dims if axis not in dims)
     first = window(value, dims, [0] * len(dims), [1] * len(dims))
     return Value(value.builder, reshape(first, sizes_at(value.frame, kept)).node, value.frame, kept)
+
+
+def reduce_window(
+    op: str,
+    value: Value,
+    axes: Sequence[int],
+    lengths: Sequence[int],
+    strides: Sequence[int],
+    padding: Sequence[Sequence[int]],
+) -> Value:
+    """Reduce each window that slides along `axes`. The padding, before and after each axis, has no effect."""
+    extents, steps, ends, shape = [1] * value.rank, [1] * value.rank, [(0, 0)] * value.rank, list(value.shape)
+    for axis, length, step, (low, high) in zip(normal_axes(axes, value.rank), lengths, strides, padding, strict=True):
+        (size,) = static_sizes([value.shape[axis]])
+        if min(low, high) < 0 or step < 1 or not 0 < length <= low + size + high:
+            raise FormulaError(f"a window of {length} by steps of {step} does not fit in {low} + {size} + {high}")
+        extents[axis], steps[axis], ends[axis] = length, step, (low, high)
+        shape[axis] = (low + size + high - length) // step + 1
+    builder, type = value.builder, TensorType(tuple(shape), value.dtype)
+    if 0 in shape:
+        return Value(builder, sizes.constant(builder, 0, type))
+    if not is_static(shape):  # IREE compiles no reduce_window of a dynamic size.
+        for axis in normal_axes(axes, value.rank):
+            padded = pad(value, [axis], ends[axis][:1], ends[axis][1:], fill=_identity(op, value.dtype))
+            count = static_sizes([shape[axis]])
+            taps = [window(padded, [axis], [tap], count, [steps[axis]]) for tap in range(extents[axis])]
+            value = reduce(partial(binary, op, "so_far"), taps)
+        return value
+    start = sizes.constant(builder, _identity(op, value.dtype), TensorType((), value.dtype))
+    geometry = {"window": tuple(extents), "strides": tuple(steps), "padding": tuple(ends)}
+    return Value(builder, builder.record("reduce_window", (value.node, start), type, _HINT[op], op=op, **geometry))
 
 
 def _reduce(op: str, value: Value, axes: Slices) -> Value:

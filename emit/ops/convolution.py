@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from emit import parsers
 from emit.errors import EmitError
 from emit.ir.layout import Layout
-from emit.ir.types import Axes, Shape, format_shape, is_static, static_sizes
+from emit.ir.types import Axes, Shape, Size, is_static, static_sizes
 from emit.ops.axes import CHANNELS_LAST
 from emit.ops.layers import BIAS, FEATURES, implied_by_weight
 from emit.ops.record import ON_XLA_CPU, Input, Op, Plan, Spelling
-from emit.ops.taps import Pair, TapSchedule
+from emit.ops.taps import TapSchedule
+from emit.ops.windows import Pair, Slide, image_sizes, need_a_window
 from emit.options import Option, Options
-
-Padding = list[tuple[int, int]]
 
 _MOST_TAPS = 121  # Each is several lines of text.
 
@@ -22,15 +22,16 @@ _MOST_TAPS = 121  # Each is several lines of text.
 class ConvGeometry:
     """The sizes of one convolution, and of the two that make its gradients."""
 
-    batch: int
+    batch: Size
     channels: int
-    image: Pair
     features: int
-    kernel: Pair
-    stride: Pair
-    padding: Pair
+    slides: tuple[Slide, Slide]  # Down and across.
     groups: int
     channels_last: bool
+
+    def each(self, field: str) -> tuple[Any, Any]:
+        """A field or property of both slides."""
+        return getattr(self.slides[0], field), getattr(self.slides[1], field)
 
     @property
     def layout(self) -> str:
@@ -41,16 +42,20 @@ class ConvGeometry:
         return self.layout.index("f")
 
     @property
-    def output(self) -> list[int]:
-        return [self._slack(axis) // self.stride[axis] + 1 for axis in (0, 1)]
+    def kernel(self) -> Pair:
+        return self.each("kernel")
+
+    @property
+    def stride(self) -> Pair:
+        return self.each("stride")
+
+    @property
+    def output(self) -> Pair:
+        return self.each("output")
 
     @property
     def weight_shape(self) -> Shape:
         return (self.features, self.channels // self.groups, *self.kernel)
-
-    @property
-    def forward_padding(self) -> Padding:
-        return [(size, size) for size in self.padding]
 
     @property
     def grouped_weight_shape(self) -> Shape:
@@ -67,15 +72,6 @@ class ConvGeometry:
         return (self.features // self.groups, self.channels, *self.kernel)
 
     @property
-    def input_gradient_padding(self) -> Padding:
-        before = [self.kernel[axis] - 1 - self.padding[axis] for axis in (0, 1)]
-        return [(before[axis], before[axis] + self._unreached(axis)) for axis in (0, 1)]
-
-    @property
-    def weight_gradient_padding(self) -> Padding:
-        return [(self.padding[axis], self.padding[axis] - self._unreached(axis)) for axis in (0, 1)]
-
-    @property
     def weight_gradient_layouts(self) -> tuple[str, str, str]:
         """The batch is summed over, so it plays the features' part; dy plays the kernel's."""
         return ("f01b", "i01o", "bf01") if self.channels_last else ("fb01", "io01", "bf01")
@@ -86,39 +82,39 @@ class ConvGeometry:
 
     @property
     def taps(self) -> TapSchedule:
-        height, width = self.output
-        return TapSchedule(self.batch, self.channels, self.kernel, self.padding, (height, width))
+        return TapSchedule(static_sizes([self.batch])[0], self.channels, self.slides)
 
-    def _slack(self, axis: int) -> int:
-        return self.image[axis] + 2 * self.padding[axis] - self.kernel[axis]
 
-    def _unreached(self, axis: int) -> int:
-        """The padded rows or columns past the last window."""
-        return self._slack(axis) % self.stride[axis]
+def _padding(value: object) -> str | tuple[int, ...]:
+    """ "same", or the rows and columns on each side, or if those differ the top, bottom, left and right."""
+    if isinstance(value, str) and value.strip().isalpha():
+        return (0, 0) if parsers.one_of("padding", ("same", "valid"))(value) == "valid" else "same"
+    numbers = tuple(map(parsers.whole_number, parsers.integers(value)))
+    if len(numbers) not in (1, 2, 4):
+        raise EmitError(f"it takes one number, two or four (top, bottom, left, right), and got {len(numbers)}")
+    if len(numbers) < 4:
+        return numbers[0], numbers[-1]
+    return numbers[::2] if numbers[::2] == numbers[1::2] else numbers
+
+
+def _slide(size: int, axis: int, options: Options) -> Slide:
+    slide = Slide(size, options["kernel"][axis], options["stride"][axis], 0, 0, options["dilation"][axis])
+    padding = options["padding"]
+    if padding == "same":  # As many windows as strides start in the image. An odd pixel goes after.
+        total = max((size - 1) // slide.stride * slide.stride + slide.reach - size, 0)
+        return slide._replace(before=total // 2, after=total - total // 2)
+    before, after = padding[2 * axis : 2 * axis + 2] if len(padding) == 4 else [padding[axis]] * 2
+    return slide._replace(before=before, after=after)
 
 
 def geometry(shape: Shape, options: Options) -> ConvGeometry:
-    if len(shape) != 4 or not is_static(shape):
-        form = "[N, H, W, C]" if options["channels_last"] else "[N, C, H, W]"
-        raise EmitError(f"conv2d takes a static shape {form}, not {format_shape(shape)}")
-    batch, *rest = static_sizes(shape)
-    channels, height, width = (rest[2], *rest[:2]) if options["channels_last"] else rest
-    if 0 in rest:
-        raise EmitError(f"conv2d needs at least one channel, row and column, and got {format_shape(shape)}")
-    conv = ConvGeometry(
-        batch, channels, (height, width), options["features"] or channels,
-        options["kernel"], options["stride"], options["padding"], options["groups"], options["channels_last"],
-    )  # fmt: skip
-    if conv.channels % conv.groups or conv.features % conv.groups:
-        raise EmitError(
-            f"groups must divide the {conv.channels} channels and the {conv.features} features, and is {conv.groups}"
-        )
-    if min(conv.output) < 1:
-        raise EmitError(
-            f"the {format_shape(conv.kernel)} kernel is larger than the padded "
-            f"{format_shape(conv.image)} image; use a smaller kernel or more padding"
-        )
-    return conv
+    batch, channels, (height, width) = image_sizes("conv2d", shape, options["channels_last"])
+    features, groups = options["features"] or channels, options["groups"]
+    if channels % groups or features % groups:
+        raise EmitError(f"groups must divide the {channels} channels and the {features} features, and is {groups}")
+    slides = _slide(height, 0, options), _slide(width, 1, options)
+    need_a_window(*slides)
+    return ConvGeometry(batch, channels, features, slides, groups, options["channels_last"])
 
 
 def _plan(shape: Shape, options: Options, spelling: str) -> Plan:
@@ -133,17 +129,14 @@ def _implied(shapes: Sequence[Shape]) -> Options:
 
 def _is_depthwise(shape: Shape, dtype: str, options: Options) -> bool:
     conv = geometry(shape, options)
-    return (
-        conv.groups == conv.channels == conv.features
-        and conv.stride == (1, 1)
-        and conv.batch > 0
-        and conv.taps.count <= _MOST_TAPS
-    )
+    is_one_each = conv.groups == conv.channels == conv.features
+    return is_one_each and is_static(shape) and conv.batch != 0 and conv.taps.count <= _MOST_TAPS
 
 
 def _is_patchify(shape: Shape, dtype: str, options: Options) -> bool:
     conv = geometry(shape, options)
-    return conv.kernel == conv.stride and conv.padding == (0, 0) and conv.groups == 1
+    tiles = all(each.kernel == each.reach == each.stride and not any(each.padding) for each in conv.slides)
+    return tiles and conv.groups == 1 and is_static(shape)
 
 
 _SPELLINGS = [
@@ -152,7 +145,7 @@ _SPELLINGS = [
         "patches",
         "ops/conv2d_patches.j2",
         "a matrix product over the patches",
-        needs="a stride equal to the kernel, no padding and one group",
+        needs="a stride equal to the kernel, no padding or dilation, one group and a static batch",
         applies=_is_patchify,
         chosen_by=ON_XLA_CPU,
         proof_case={"shape": (2, 4, 7, 5), "stride": (3, 2), "padding": 0, "groups": 1},
@@ -161,7 +154,7 @@ _SPELLINGS = [
         "taps",
         "ops/conv2d_taps.j2",
         "one shifted multiply-add for each kernel position",
-        needs=f"a depthwise kernel of at most {_MOST_TAPS} positions, stride 1 and a batch above 0",
+        needs=f"a depthwise kernel of at most {_MOST_TAPS} positions and a static batch above 0",
         applies=_is_depthwise,
         chosen_by=ON_XLA_CPU,
         proof_case={"shape": (2, 4, 6, 5), "features": 4, "stride": 1, "groups": 4},
@@ -177,13 +170,14 @@ OPS = [
             FEATURES,
             Option("kernel", parsers.pair(1), (3, 3), "the window, such as 7 or 3x5"),
             Option("stride", parsers.pair(1), (1, 1), "the step between windows"),
-            Option("padding", parsers.pair(0), (0, 0), "zeros added on each side"),
+            Option("padding", _padding, (0, 0), "zeros on each side: 1, 1x2, top,bottom,left,right, same or valid"),
+            Option("dilation", parsers.pair(1), (1, 1), "the step between the pixels of one window"),
             Option("groups", parsers.positive_integer, 1, "how many groups the channels form"),
             BIAS,
             CHANNELS_LAST,
         ],
         spellings=_SPELLINGS,
-        reference="emit.reference.layers:conv2d",
+        reference="emit.reference.windows:conv2d",
         definition="emit.reference.definitions:conv2d",
         aliases=["conv"],
         implied_options=_implied,
@@ -191,6 +185,7 @@ OPS = [
             {"shape": (2, 4, 8, 7), "features": 6, "kernel": (3, 2), "stride": 2, "padding": 1, "groups": 2},
             {"shape": (2, 3, 8, 13), "features": 5, "kernel": 4, "stride": 4},
             {"shape": (2, 6, 5, 4), "kernel": 3, "padding": 1, "groups": 4, "channels_last": True},
+            {"shape": (2, 3, 9, 6), "kernel": (3, 2), "stride": (2, 1), "padding": "same", "dilation": 2, "groups": 3},
         ],
         proof_case={
             "shape": (2, 4, 5, 3), "features": 6, "kernel": (3, 2), "stride": (2, 1), "padding": 1, "groups": 2,

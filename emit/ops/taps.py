@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-Pair = tuple[int, int]
+from emit.ops.windows import Pair, Slide
 
 _CACHE_LINE = 16  # In floats.
 _MOST_BLOCKS = 8
@@ -22,13 +22,11 @@ class TapSchedule:
 
     batch: int
     channels: int
-    kernel: Pair
-    padding: Pair
-    output: Pair
+    slides: tuple[Slide, Slide]
 
     @property
     def count(self) -> int:
-        return self.kernel[0] * self.kernel[1]
+        return self.slides[0].kernel * self.slides[1].kernel
 
     @property
     def pitch(self) -> int:
@@ -39,8 +37,14 @@ class TapSchedule:
     @property
     def rows(self) -> list[list[Tap]]:
         """The taps, row by row. Each row has its own sum, so that the adds need not wait in one line."""
-        height, width = self.kernel
-        return [[Tap((i, j), (i * width + j) * self.pitch) for j in range(width)] for i in range(height)]
+        down, across = self.slides
+        return [
+            [
+                Tap((i * down.dilation, j * across.dilation), (i * across.kernel + j) * self.pitch)
+                for j in range(across.kernel)
+            ]
+            for i in range(down.kernel)
+        ]
 
     @property
     def flipped_rows(self) -> list[list[Tap]]:
@@ -49,20 +53,17 @@ class TapSchedule:
         return [[Tap(tap.offset, last - tap.weights) for tap in row] for row in self.rows]
 
     @property
-    def margin(self) -> list[int]:
-        """The padding of dy under which the flipped kernel gives dx."""
-        return [size - 1 - padding for size, padding in zip(self.kernel, self.padding, strict=True)]
-
-    @property
     def block_height(self) -> int:
         """The output's rows are cut into as many equal blocks as they divide into, up to a limit."""
-        height = self.output[0]
+        height = self.slides[0].output
         return height // max(count for count in range(1, _MOST_BLOCKS + 1) if height % count == 0)
 
     @property
     def block_shape(self) -> list[int]:
-        return [self.batch, self.block_height, self.output[1], self.channels]
+        """The part of the padded image that one tap meets in a block, with the pixels that a stride skips."""
+        down, across = self.slides
+        return [self.batch, (self.block_height - 1) * down.stride + 1, across.span, self.channels]
 
     @property
     def block_starts(self) -> range:
-        return range(0, self.output[0], self.block_height)
+        return range(0, self.slides[0].output, self.block_height)

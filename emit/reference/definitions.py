@@ -6,6 +6,7 @@ sizes may be symbols too. So they do not loop over elements.
 """
 
 from math import prod
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from sympy import Piecewise, Rational, exp, pi, sqrt
 
 from emit.reference import stored
 from emit.reference.arrays import Array, Arrays, Options, all_but, channel_axis
+from emit.reference.windows import conv_padding, pool_windows
 
 Results = dict[str, Any]
 Axes = tuple[int, ...]
@@ -163,12 +165,31 @@ def attention(inputs: Arrays, options: Options) -> Results:
 
 def conv2d(inputs: Arrays, options: Options) -> Results:
     x = np.moveaxis(inputs["x"], channel_axis(inputs["x"], options), 1)
-    weight, (top, left), (down, across) = inputs["weight"], options["padding"], options["stride"]
+    weight, (down, across), gaps = inputs["weight"], options["stride"], options["dilation"]
     groups, (features, depth, *kernel) = options["groups"], weight.shape
-    padded = np.pad(x, [(0, 0), (0, 0), (top, top), (left, left)])
-    windows = sliding_window_view(padded, kernel, (2, 3))[:, :, ::down, ::across]
+    padded = np.pad(x, [(0, 0), (0, 0), *conv_padding(x.shape[2:], kernel, options)])
+    reach = [(size - 1) * gap + 1 for size, gap in zip(kernel, gaps, strict=True)]
+    windows = sliding_window_view(padded, reach, (2, 3))[:, :, ::down, ::across, :: gaps[0], :: gaps[1]]
     batch, _, rows, columns = windows.shape[:4]
     windows = windows.reshape(batch, groups, depth, rows, columns, *kernel)
     y = np.einsum("ngcijuv,gfcuv->ngfij", windows, weight.reshape(groups, features // groups, depth, *kernel))
     y = y.reshape(batch, features, rows, columns)
     return {"y": np.moveaxis(y + _along(inputs, "bias", y, (1,)), 1, channel_axis(y, options))}
+
+
+def _pooled(inputs: Arrays, options: Options, pool: Any) -> Results:
+    x = np.moveaxis(inputs["x"], channel_axis(inputs["x"], options), 1)
+    down, across = pool_windows(x.shape[2:], options)
+    y = np.empty((*x.shape[:2], len(down), len(across)), dtype=object)
+    for n, c, i, j in product(*map(range, y.shape)):
+        (rows, height), (columns, width) = down[i], across[j]
+        y[n, c, i, j] = pool(x[n, c, rows, columns].ravel(), height * width)
+    return {"y": np.moveaxis(y, 1, channel_axis(y, options))}
+
+
+def max_pool(inputs: Arrays, options: Options) -> Results:
+    return _pooled(inputs, options, lambda window, count: sympy.Max(*window, evaluate=False))
+
+
+def avg_pool(inputs: Arrays, options: Options) -> Results:
+    return _pooled(inputs, options, lambda window, count: window.sum() * Rational(1, count))

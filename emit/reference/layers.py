@@ -1,9 +1,5 @@
 """The other layers in float64. Each gives its gradients too when `inputs` holds dy."""
 
-from collections.abc import Iterator
-from itertools import product
-from typing import Any
-
 import numpy as np
 
 from emit.reference import stored
@@ -118,50 +114,3 @@ def softmax_cross_entropy(inputs: Arrays, options: Options) -> Results:
         least = max(smoothing * largest(weight), _LEAST_SCALE * max(largest(weight), 1))
         results["dx"] = Scaled(dx.reshape(inputs["x"].shape), max(largest(dx), least))
     return results
-
-
-def conv2d(inputs: Arrays, options: Options) -> Results:
-    to_nhwc, from_nhwc = ((0, 1, 2, 3),) * 2 if options["channels_last"] else ((0, 2, 3, 1), (0, 3, 1, 2))
-    arrays = {name: inputs[name].transpose(to_nhwc) for name in ("x", "dy") if name in inputs}
-    arrays["weight"] = inputs["weight"]
-    values = _correlate(arrays, options)
-    sizes = _correlate({name: np.abs(array) for name, array in arrays.items()}, options)
-    y = _plus_bias(Scaled(values["y"], largest(sizes["y"])), inputs.get("bias", np.zeros(())))
-    results: Results = {"y": Scaled(y.value.transpose(from_nhwc), y.scale)}
-    if "dy" in inputs:
-        results["dx"] = Scaled(values["dx"].transpose(from_nhwc), largest(sizes["dx"]))
-        results["dweight"] = Scaled(values["dweight"], largest(sizes["dweight"]))
-        results["dbias"] = summed(arrays["dy"], (0, 1, 2))
-    return results
-
-
-def _correlate(arrays: Arrays, options: Options) -> dict[str, Array]:
-    """One kernel position at a time, on [N, H, W, group, channel]. Gradients scatter back the same way."""
-    x, weight, groups = arrays["x"], arrays["weight"], options["groups"]
-    (top, left), (batch, height, width, channels) = options["padding"], x.shape
-    padded = np.pad(x, [(0, 0), (top, top), (left, left), (0, 0)])
-    padded = padded.reshape(*padded.shape[:3], groups, channels // groups)
-    kernel = weight.reshape(groups, len(weight) // groups, *weight.shape[1:])
-    taps = list(_taps(padded.shape[1:3], weight.shape[2:], options["stride"]))
-    # BLAS pays off unless each group has a single channel.
-    plan = channels > groups
-    y: Any = sum(np.einsum("nhwgi,goi->nhwgo", padded[seen], kernel[..., i, j], optimize=plan) for i, j, seen in taps)
-    results = {"y": y.reshape(*y.shape[:3], len(weight))}
-    if "dy" in arrays:
-        dy, dpadded, dkernel = arrays["dy"].reshape(y.shape), np.zeros(padded.shape), np.zeros(kernel.shape)
-        for i, j, seen in taps:
-            dpadded[seen] += np.einsum("nhwgo,goi->nhwgi", dy, kernel[..., i, j], optimize=plan)
-            dkernel[..., i, j] = np.einsum("nhwgo,nhwgi->goi", dy, padded[seen], optimize=plan)
-        results["dx"] = dpadded[:, top : top + height, left : left + width].reshape(batch, *x.shape[1:])
-        results["dweight"] = dkernel.reshape(weight.shape)
-    return results
-
-
-def _taps(
-    image: tuple[int, ...], kernel: tuple[int, ...], stride: tuple[int, int]
-) -> Iterator[tuple[int, int, tuple[slice, ...]]]:
-    """Each kernel position, and the pixels that it meets."""
-    for i, j in product(*map(range, kernel)):
-        rows = slice(i, image[0] - kernel[0] + i + 1, stride[0])
-        columns = slice(j, image[1] - kernel[1] + j + 1, stride[1])
-        yield i, j, (slice(None), rows, columns)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from emit.errors import EmitError
-from emit.reference import activations, layers, norms
+from emit.reference import activations, layers, norms, windows
 from emit.reference.arrays import Array, Arrays, Options, Results, Scaled, largest, scaled
 
 
@@ -93,7 +93,7 @@ class Recorder:
 
     def conv(self, name: str, x: Variable, stride: Sequence[int], padding: int = 0, groups: int = 1) -> Variable:
         options = {"stride": stride, "padding": (padding, padding), "groups": groups, "channels_last": False}
-        return self.named(layers.conv2d, name, x, **options)
+        return self.named(windows.conv2d, name, x, **options)
 
     def norm(self, name: str, x: Variable, eps: float, axis: int = -1) -> Variable:
         return self.named(norms.layer_norm, name, x, eps=eps, axes=(axis,))

@@ -13,8 +13,8 @@ from emit.text.naming import assign_names
 
 # The macro file for each form. They are apart so that a cold start compiles only what it uses.
 _FILES = {
-    "dynamic": ("dimension_size", "dynamic_broadcast", "dynamic_iota", "dynamic_reshape"),
-    "products": ("dot", "convolution", "pad", "reverse", "concatenate", "iota", "barrier", "matrix"),
+    "dynamic": ("dimension_size", "dynamic_broadcast", "dynamic_iota", "dynamic_reshape", "real_dynamic_slice"),
+    "products": ("dot", "convolution", "reduce_window", "pad", "reverse", "concatenate", "iota", "barrier", "matrix"),
     "indexing": ("gather", "dynamic_gather", "scatter_add"),
     "calls": ("call", "composite"),
     "control": ("branch", "repeat", "dynamic_slice", "dynamic_update", "fence"),

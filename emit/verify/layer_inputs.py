@@ -35,6 +35,7 @@ def for_layers(arguments: Arguments, request: Request) -> Iterator[Recipe]:
         # Three times a power of two: sums of these are exact, and products with other numbers are not.
         yield Recipe("constant", dict.fromkeys(floats, filled(3 * 2.0 ** (3 if half else 13))))
         yield Recipe("constant", dict.fromkeys(floats[:2], filled(3 * 2.0 ** (13 if half else 45))), "huge")
+        yield Recipe("ties", {x: np.sign}, rank=ALWAYS)  # Half the values share the largest.
         yield from _magnitudes(arguments)
         yield from _near_certain(arguments)
         yield from _infinite(arguments)

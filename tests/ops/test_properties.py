@@ -59,24 +59,6 @@ def norm_cases(draw):
     return case
 
 
-@st.composite
-def convolution_cases(draw):
-    def pair(least, most):
-        return draw(st.tuples(st.integers(least, most), st.integers(least, most)))
-
-    kind = draw(st.sampled_from(["any", "depthwise", "patchify"]))
-    kernel, groups = pair(1, 3), 1 if kind == "patchify" else draw(st.integers(1, 3))
-    channels, features = (groups * n for n in ((1, 1) if kind == "depthwise" else pair(1, 2)))
-    image, last = [size + more for size, more in zip(kernel, pair(0, 5), strict=True)], draw(st.booleans())
-    return {
-        "op": "conv2d",
-        "shape": (draw(st.sampled_from([2, 1, 0])), *([*image, channels] if last else [channels, *image])),
-        "features": features, "kernel": kernel, "groups": groups, "channels_last": last, "bias": draw(st.booleans()),
-        "stride": {"any": pair(1, 3), "depthwise": 1, "patchify": kernel}[kind],
-        "padding": 0 if kind == "patchify" else pair(0, 3),
-    }  # fmt: skip
-
-
 @examples(150)
 @given(norm_cases(), COMMON)
 def test_norms_match_their_references(case, common):
@@ -88,13 +70,6 @@ def test_norms_match_their_references(case, common):
 @given(st.sampled_from(ACTIVATIONS), shapes(0), COMMON)
 def test_activations_match_their_references(op, shape, common):
     report = emit.check(op, shape, **common)
-    assert report, str(report)
-
-
-@examples(50)
-@given(convolution_cases(), COMMON)
-def test_convolutions_match_their_references(case, common):
-    report = emit.check(**case, **common)
     assert report, str(report)
 
 

@@ -5,6 +5,9 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
+from geometries import convolution_cases, pool_cases
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import ACTIVATIONS, CASES, assert_close, each, random_inputs
 from torch.nn import functional as F
 
@@ -15,6 +18,7 @@ FUNCTIONS = {
     "gelu": lambda x: F.gelu(x, approximate="tanh"), "gelu_erf": F.gelu, "swish": F.silu, "sigmoid": torch.sigmoid,
     "tanh": torch.tanh, "relu": F.relu, "relu6": F.relu6, "hard_sigmoid": F.hardsigmoid, "hard_swish": F.hardswish,
 }  # fmt: skip
+AVG_POOL_OPTIONS = ("kernel", "stride", "padding", "ceil_mode", "count_include_pad")
 
 
 def row_norm(function, x, axes, t, eps):
@@ -47,6 +51,18 @@ def in_pytorch(request, t):
     }[op]()
 
 
+def conv2d(x, weight, bias, o):
+    """PyTorch has no uneven padding, and no "same" with a stride, which is TensorFlow's."""
+    padding = o["padding"]
+    if padding == "same" and o["stride"] != (1, 1):
+        sides = zip(x.shape[2:], o["kernel"], o["stride"], o["dilation"], strict=True)
+        totals = [max(d * (k - 1) + 1 - (n % s or s), 0) for n, k, s, d in sides]
+        padding = [each for total in totals for each in (total // 2, total - total // 2)]
+    if padding != "same" and len(padding) == 4:
+        x, padding = F.pad(x, (*padding[2:], *padding[:2])), 0
+    return F.conv2d(x, weight, bias, o["stride"], padding, o["dilation"], o["groups"])
+
+
 def with_channels_first(op, x, t, o):
     gamma, beta = (t[name].expand(x.shape[1]).contiguous() if name in t else None for name in ("gamma", "beta"))
     running = t.get("running_mean"), t.get("running_var")
@@ -57,7 +73,9 @@ def with_channels_first(op, x, t, o):
         "batch_norm": lambda: F.batch_norm(x, *running, gamma, beta, True, o["momentum"] or 0, o["eps"]),
         "batch_norm_inference": lambda: F.batch_norm(x, t["mean"], t["var"], gamma, beta, eps=o["eps"]),
         "channel_layer_norm": lambda: row_norm(F.layer_norm, x, [1], t, o["eps"]),
-        "conv2d": lambda: F.conv2d(x, t["weight"], t.get("bias"), o["stride"], o["padding"], groups=o["groups"]),
+        "conv2d": lambda: conv2d(x, t["weight"], t.get("bias"), o),
+        "max_pool": lambda: F.max_pool2d(x, o["kernel"], o["stride"], o["padding"], ceil_mode=o["ceil_mode"]),
+        "avg_pool": lambda: F.avg_pool2d(x, *(o[name] for name in AVG_POOL_OPTIONS)),
         "global_average_pool": lambda: F.adaptive_avg_pool2d(x, 1),
     }[op]()
 
@@ -80,11 +98,37 @@ NORM_CASES = [
 
 @each(CASES + NORM_CASES)
 def test_against_pytorch(case):
+    assert_as_in_pytorch(case)
+
+
+@pytest.mark.filterwarnings("ignore:Using padding='same'")
+@settings(max_examples=300)
+@given(st.one_of(convolution_cases(), pool_cases()), st.sampled_from(["generic", "xla-cpu"]))
+def test_random_windows_with_ties(case, target):
+    assert_as_in_pytorch(case | {"target": target}, "numpy", ties=True)
+
+
+@pytest.mark.parametrize("op", ["max_pool", "avg_pool"])
+def test_a_pool_is_refused_where_pytorch_refuses_it(op):
+    for size, kernel, stride, padding, ceil_mode in product(*[range(1, 6)] * 3, range(4), (False, True)):
+        options = {"stride": stride, "padding": (padding, 0), "ceil_mode": ceil_mode}
+        try:
+            want = getattr(F, f"{op}2d")(torch.zeros(1, 1, size, 1), (kernel, 1), **options).shape
+        except RuntimeError:
+            with pytest.raises(emit.EmitError, match=f"{kernel}x1 kernel"):
+                emit.generate(op, (1, 1, size, 1), kernel=(kernel, 1), **options)
+        else:
+            assert emit.generate(op, (1, 1, size, 1), kernel=(kernel, 1), **options).outputs[0].shape == want
+
+
+def assert_as_in_pytorch(case, backend="pjrt", ties=False):
     request, module = make_request(**case), emit.generate(**case, dtype="f64", direction="both")
     inputs = random_inputs(module)
     if request.op.family == "activation":
         inputs["x"] *= 4
-    results = emit.run(module, inputs)
+    if ties:
+        inputs["x"] = inputs["x"].round()
+    results = emit.run(module, inputs, backend=backend)
     t = {name: torch.tensor(array) for name, array in inputs.items()}
     leaves = {spec.name: t[spec.name].requires_grad_() for spec in request.plan.inputs if spec.differentiable}
     y = in_pytorch(request, t)

@@ -1,0 +1,42 @@
+"""Random geometries of convolutions and pools, as keywords of `generate`."""
+
+from hypothesis import strategies as st
+
+
+def _pairs(least, most):
+    return st.tuples(st.integers(least, most), st.integers(least, most))
+
+
+def _image(draw, channels, least):
+    image = [max(size, 1) + more for size, more in zip(least, draw(_pairs(0, 5)), strict=True)]
+    batch, last = draw(st.sampled_from([2, 1, 0])), draw(st.booleans())
+    return {"shape": (batch, *image, channels) if last else (batch, channels, *image), "channels_last": last}
+
+
+@st.composite
+def convolution_cases(draw):
+    kind = draw(st.sampled_from(["any", "depthwise", "patchify"]))
+    kernel, groups = draw(_pairs(1, 3)), 1 if kind == "patchify" else draw(st.integers(1, 3))
+    channels, features = (groups * n for n in ((1, 1) if kind == "depthwise" else draw(_pairs(1, 2))))
+    stride, dilation, padding = kernel, (1, 1), "valid"
+    if kind != "patchify":
+        stride, dilation = draw(_pairs(1, 3)), draw(_pairs(1, 3))
+        padding = draw(st.one_of(_pairs(0, 3), st.just("same"), st.tuples(*[st.integers(0, 3)] * 4)))
+    reach = [(size - 1) * gap + 1 for size, gap in zip(kernel, dilation, strict=True)]
+    return {
+        "op": "conv2d", **_image(draw, channels, (1, 1) if padding == "same" else reach),
+        "features": features, "kernel": kernel, "groups": groups, "bias": draw(st.booleans()),
+        "stride": stride, "padding": padding, "dilation": dilation,
+    }  # fmt: skip
+
+
+@st.composite
+def pool_cases(draw):
+    op, kernel = draw(st.sampled_from(["max_pool", "avg_pool"])), draw(_pairs(1, 4))
+    padding = tuple(draw(st.integers(0, size // 2)) for size in kernel)
+    least = [size - 2 * pad for size, pad in zip(kernel, padding, strict=True)]
+    return {
+        "op": op, **_image(draw, draw(st.integers(1, 3)), least),
+        "kernel": kernel, "stride": draw(st.none() | _pairs(1, 4)), "padding": padding,
+        "ceil_mode": draw(st.booleans()), **({"count_include_pad": draw(st.booleans())} if op == "avg_pool" else {}),
+    }  # fmt: skip
