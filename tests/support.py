@@ -29,6 +29,16 @@ SMALL_MODELS = {
 }
 
 
+def directions(case):
+    """Those that the op has. One with no gradient has only the first."""
+    return make_request(**case).directions
+
+
+def widest(case):
+    """In the direction that gives every result."""
+    return case | {"direction": directions(case)[-1]}
+
+
 def each(cases):
     return pytest.mark.parametrize(
         "case", cases, ids=lambda case: "-".join(str(v).replace(" ", "") for v in case.values())

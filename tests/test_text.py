@@ -8,7 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import CASES, DTYPES, ROOT, each
+from support import CASES, DTYPES, ROOT, directions, each
 
 import emit
 from emit.ir.literals import literal, round_to
@@ -24,9 +24,9 @@ def python(code, **environment):
 @each(CASES)
 def test_text_verifies_and_holds_nothing_needless(case):
     for direction, dtype, residuals in [
-        *((d, t, False) for d in ("forward", "backward", "both") for t in DTYPES),
+        *((d, t, False) for d in directions(case) for t in DTYPES),
         ("forward", "f32", True),
-        ("backward", "bf16", True),
+        (directions(case)[:2][-1], "bf16", True),
     ]:
         module = emit.generate(**case, direction=direction, dtype=dtype, residuals=residuals)
         parsed = bindings.parse(module.text)
@@ -44,7 +44,7 @@ def test_text_verifies_and_holds_nothing_needless(case):
 
 @each(CASES)
 def test_the_header_command_makes_the_same_text(case, cli):
-    text = emit.generate(**case, direction="backward", dtype="bf16").text
+    text = emit.generate(**case, direction=directions(case)[:2][-1], dtype="bf16").text
     assert cli("", *shlex.split(text.splitlines()[1])[2:]).out == text
 
 
@@ -62,7 +62,7 @@ def test_signatures():
 
 @each(CASES)
 def test_a_spelling_never_changes_the_signature(case):
-    for direction in ("forward", "backward"):
+    for direction in directions(case)[:2]:
         named = emit.generate(**case, direction=direction, residuals=True)
         default = emit.generate(**case | {"spelling": None}, direction=direction, residuals=True)
         assert (named.inputs, named.outputs) == (default.inputs, default.outputs)

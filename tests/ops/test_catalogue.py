@@ -2,7 +2,7 @@
 
 import jaxlib.version
 import pytest
-from support import ACTIVATIONS, CASES, ONE_PER_SPELLING, each, thorough
+from support import ACTIVATIONS, CASES, ONE_PER_SPELLING, directions, each, thorough, widest
 
 import emit
 
@@ -27,11 +27,11 @@ def assert_all_pass(cases, backend):
 
 @each(CASES)
 def test_f32_on_every_set_of_inputs(case):
-    assert_passes(**case, direction="both")
+    assert_passes(**widest(case))
 
 
 @variant
-@each(CASES)
+@each([case for case in CASES if "backward" in directions(case)])
 @pytest.mark.parametrize("direction", ["forward", "backward"])
 def test_f32_in_one_direction(case, direction):
     assert_passes(**case, direction=direction)
@@ -41,11 +41,17 @@ def test_f32_in_one_direction(case, direction):
 @each(FORMULAS)
 @pytest.mark.parametrize("dtype", [thorough("f16"), "bf16", "f64"])
 def test_other_types(case, dtype):
-    assert_passes(**case, dtype=dtype, direction="both")
+    assert_passes(**widest(case), dtype=dtype)
 
 
 @variant
-@each([case for case in ONE_PER_SPELLING if emit.generate(**case, residuals=True).outputs[1:]])
+@each(
+    [
+        case
+        for case in ONE_PER_SPELLING
+        if emit.generate(**case, residuals=True).outputs != emit.generate(**case).outputs
+    ]
+)
 @pytest.mark.parametrize("direction", ["forward", "backward"])
 def test_residuals(case, direction):
     assert_passes(**case, residuals=True, direction=direction, backend="numpy")
@@ -53,7 +59,7 @@ def test_residuals(case, direction):
 
 @variant
 def test_on_iree(batched_iree):
-    cases = [case | {"direction": "both"} for case in FORMULAS]
+    cases = list(map(widest, FORMULAS))
     backend = batched_iree(cases)
     assert_all_pass(cases, backend)
     assert not backend.unused
@@ -63,7 +69,7 @@ def test_on_iree(batched_iree):
 @each(FORMULAS)
 @pytest.mark.parametrize("dtype", ["f32", thorough("bf16")])
 def test_on_the_interpreter(case, dtype):
-    report = emit.check(**case, dtype=dtype, direction="both", backend="interpreter")
+    report = emit.check(**widest(case), dtype=dtype, backend="interpreter")
     if (case["spelling"], dtype) == ("convolution", "bf16") and jaxlib.version.__version_info__ < (0, 11):
         # That interpreter sums a convolution in its operands' type.
         assert not report

@@ -113,13 +113,15 @@ def test_a_bad_index_makes_nan_of_just_what_depends_on_it(case, residuals):
         return found
 
     for spec in indices_of(case):
-        good = [results(spec.name, index) for index in range(spec.domain.size)]
+        # What an op reports of a write depends on whether there was one.
+        padding = spec.domain.also if request.plan.updates else ()
+        good = [results(spec.name, index) for index in (*range(spec.domain.size), *padding)]
         for index in {-1, spec.domain.size, -100, I32.min, I32.max} - set(spec.domain.also):
             bad = results(spec.name, index)
             assert any(np.isnan(got).any() for got in bad.values())
             for name, got in bad.items():
                 depends = np.any([other[name] != good[0][name] for other in good], axis=0)
-                want = base[name] if name in request.plan.updates else np.where(depends, np.nan, good[0][name])
+                want = np.where(depends, base[name] if name in request.plan.updates else np.nan, good[0][name])
                 np.testing.assert_array_equal(got, want, err_msg=f"{name} at {spec.name} = {index}")
 
 
@@ -129,14 +131,55 @@ def test_logits_at_minus_infinity_are_hidden_and_those_at_infinity_share_their_r
     request, module = make_request(**case), emit.generate(**case, residuals=True)
     run, base = emit.Executable(module), ordinary_inputs(request, module)
     positive = {name: np.abs(array) for name, array in base.items()}
-    first, *_ = positive
+    first, axis = next(iter(positive)), request.options.get("axis", -1)
     some = np.random.default_rng(0).random(base[first].shape) < 0.3
     for infinity, places in itertools.product((-np.inf, np.inf), (True, some)):
         inputs = positive | {first: np.where(places, np.float32(infinity), positive[first])}
         got, want = run(inputs)["probabilities"], truth(request, inputs)["probabilities"].value
         assert_close(got, want.reshape(got.shape), 1e-6)
         if places is True:
-            assert np.unique(got).tolist() == [0] if infinity < 0 else np.ptp(got) == 0 < got.max()
+            is_seen = run(positive)["probabilities"] > 0
+            assert_close(got, (infinity > 0) * is_seen / np.maximum(is_seen.sum(axis, keepdims=True), 1), 1e-6)
+
+
+def maskings(mask):
+    """Masks that hide whole slices, and masks that hide them from only some of the results."""
+    if mask is None:
+        return [{}]
+    random = np.random.default_rng(0)
+    shown = [random.random(mask.shape) < 0.6, np.arange(mask.shape[-1]) < 2, np.arange(mask.shape[-1]) > 1, False]
+    seen, hidden = (np.ones_like(mask), False) if mask.dtype == bool else (mask, np.float32(-np.inf))
+    return [{"mask": np.where(each, seen, hidden)} for each in shown]
+
+
+@each([case for case in CASES if make_request(**case).plan.masked])
+def test_what_a_mask_hides_has_no_effect_even_if_it_is_nan_or_infinite(case):
+    """A slice of any input is spoilt. The results that the reference computes without it must stay bit for bit."""
+    request, module = make_request(**case), every_result(case)
+    run, ordinary, spared = emit.Executable(module), ordinary_inputs(request, module), set()
+    first = request.plan.inputs[0].name
+    for masking in maskings(ordinary.get("mask")):
+        base = ordinary | masking
+        before, true_before = run(base), truth(request, base)
+        for (name, axis), place in itertools.product({**request.plan.masked, first: 1, "dy": 1}.items(), (0, -1)):
+
+            def spoilt(value, base=base, name=name, axis=axis, place=place):
+                changed = base[name].copy()
+                changed.swapaxes(0, axis)[place] = value
+                return base | {name: changed}
+
+            # A query that sees one key has no gradient, whatever the values. With NaN the reference shows its reach.
+            true_after, true_nan = truth(request, spoilt(2.5)), truth(request, spoilt(np.nan))
+            for value in (np.nan, np.inf, -np.inf, F32.max):
+                for result, got in run(spoilt(value)).items():
+                    is_hidden = (true_after[result].value == true_before[result].value) & ~np.isnan(
+                        true_nan[result].value
+                    )
+                    np.testing.assert_array_equal(
+                        got[is_hidden], before[result][is_hidden], f"{result}, {name} = {value}"
+                    )
+                    spared |= {(name, result)} if got[is_hidden].any() else set()
+    assert spared >= set(itertools.product(request.plan.masked, (spec.name for spec in module.outputs)))
 
 
 def dynamic_shape(case):

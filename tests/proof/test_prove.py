@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from jaxlib.mlir.dialects import stablehlo
 from proof.pairs import pair
-from support import ROOT, assert_refused, each
+from support import ROOT, assert_refused, directions, each
 
 import emit
 from emit.ops.registry import BUILT_IN
@@ -20,7 +20,7 @@ def test_the_catalogue(case):
     report = emit.prove(**case)
     assert report.verdict == "proved", str(report)
     assert "definition" in report.claims[0]
-    assert "Jacobian" in report.claims[1]
+    assert "backward" not in directions(case) or "Jacobian" in report.claims[1]
 
 
 @each([

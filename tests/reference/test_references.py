@@ -4,7 +4,7 @@ import mpmath
 import numpy as np
 import pytest
 import sympy
-from support import ACTIVATIONS, CASES, ROOT, SMALL_MODELS, assert_close, each, random_inputs
+from support import ACTIVATIONS, CASES, ROOT, SMALL_MODELS, assert_close, directions, each, random_inputs
 
 import emit
 from emit.layer.request import make_request
@@ -53,7 +53,7 @@ def assert_directional_derivative(function, inputs, gradients):
         assert_close((gradient.reshape(direction.shape) * direction).sum(), (up - down) / 2e-6, 1e-6, floor=0.01)
 
 
-@each(list({(case["op"], str(case["shape"]), len(case)): case for case in CASES}.values()))
+@each(list({(case["op"], str(case["shape"]), len(case)): case for case in CASES if directions(case)[1:]}.values()))
 def test_gradients_against_finite_differences(case):
     request = make_request(**case)
     inputs = random_inputs(emit.generate(**case, dtype="f64", direction="backward"))

@@ -7,7 +7,7 @@ from itertools import product
 import jax
 import numpy as np
 import pytest
-from support import DTYPES, assert_refused, thorough
+from support import DTYPES, assert_refused, directions, thorough
 
 import emit
 from emit.arrays.types import numpy_type
@@ -64,7 +64,9 @@ def test_the_suite_covers_everything_and_its_index_is_true(cli, tmp_path, monkey
     monkeypatch.setattr("emit.export.case.write_contents", write_what_is_read)
     assert cli("case --all -o suite").status == 0
     cases = json.loads((tmp_path / "suite" / "index.json").read_text())["cases"]
-    wanted = product([op.name for op in BUILT_IN], ("forward", "backward", "both"), DTYPES)
+    wanted = (
+        each for op in BUILT_IN for each in product([op.name], directions({"op": op.name, **op.samples[0]}), DTYPES)
+    )
     assert [(case["op"], case["direction"], case["dtype"]) for case in cases] == list(wanted)
     for case in cases[::17]:
         folder = tmp_path / "suite" / case["path"]
