@@ -196,7 +196,7 @@ def proved(mutant: Mutant) -> str:
     request = mutant.request
     assert isinstance(request, Request)
     texts = {way: emit_op(request.going(way)).text for way in request.directions[:2]} | {request.direction: mutant.text}
-    return prove_pair(*texts.values(), op=request.op.name, **request.options).verdict
+    return prove_pair(texts["forward"], texts.get("backward"), request.op.name, **request.options).verdict
 
 
 def differs(mutant: Mutant) -> bool:

@@ -21,7 +21,8 @@ class Batch:
     """Each module comes with the names of its arguments, which are among x, b and dy."""
 
     def __init__(self, modules: Sequence[tuple[str, Sequence[str]]]) -> None:
-        functions, calls, results = [], [], []
+        functions, calls = [], []
+        results: list[str] = []
         self._rows: list[slice] = []
         for place, (text, names) in enumerate(modules):
             module = bindings.parse(text)

@@ -92,7 +92,7 @@ class Dice:
             return list(zip((a, b), shares, strict=True))
         is_top = ("where", "EQ", a, y, 1.0, 0.0)
         moved = {"sum": ("sum", w), "reverse": ("reverse", w), "shift": ("reverse", ("shift", ("reverse", w)))}
-        slopes = {
+        slopes: dict[str, list[Formula]] = {
             "negate": [-1.0],
             "abs": [("sign", a), ("where", "GE", a, 0.0, 1.0, -1.0)],
             "exponential": [y],
