@@ -139,6 +139,9 @@ def _einsum_adjoint(step: Step, dy: Value, i: int) -> Value:
     operands, result = step.attributes["formula"].split("->")
     letters, other = operands.split(","), step.operands[1 - i]
     assert isinstance(other, Value)
+    # Where it can, the order spares a transpose. jaxlib 0.10 folds one into a bf16 product that it then cannot run.
+    if i and letters[0].startswith(letters[1][:-2]):
+        return _einsum(other, dy, f"{letters[0]},{result}->{letters[1]}")
     return _einsum(dy, other, f"{result},{letters[1 - i]}->{letters[i]}")
 
 
