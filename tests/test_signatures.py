@@ -65,6 +65,9 @@ def test_a_line_means_what_it_says(line, want, dtype, define):
         ("reverse(%x, [0.0])", "do not fit"),
         ("pad(%x, [0], [2**60], [0])", "over the limit"),
         ("pad(%x, [0], [-9], [0])", "not a size"),
+        ("table([[1, 2], [3]], %x)", "rows of one length"),
+        ("indices(%x, 1)", "does not fit"),
+        ("branch(scope, %x > 0, 'y', caller=none)", "Boolean scalar"),
         ("sum(2, 0)", ""),
     ],
 )

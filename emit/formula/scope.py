@@ -94,6 +94,8 @@ def _record(scope: Scope, form: str, operands: list[Node], *bodies: Body) -> tup
 
 def branch(scope: Scope, condition: Value, *names: str, caller: Callable[[Scope, bool], str]) -> str:
     """`{% call(scope, ok) branch(scope, %ok, "a") %}`: the body defines %a once for each value of `ok`."""
+    if not isinstance(condition, Value) or condition.node.type != TensorType((), "i1"):
+        raise FormulaError("a branch needs a Boolean scalar, such as max(%x, axes) > 0; use select for each element")
     bodies, arms = [], []
     for holds in (False, True):
         region = _InnerScope(scope)

@@ -112,8 +112,6 @@ class Graph:
             numbers = [[parsers.real(number) for number in row] for row in rows]
         except TypeError:
             numbers = []
-        if len({len(row) for row in numbers}) != 1:
-            raise EmitError("a matrix needs at least one row, and rows of one length")
         return self._constant("table", dtype, lambda wide: sizes.matrix(self._tape.builder, numbers, wide))
 
     def full(self, shape: Any, number: float, dtype: Any = None) -> Tensor:
@@ -273,12 +271,12 @@ class Graph:
             raise EmitError(f"the results need the argument {needed[0]}; add it to arguments")
         more = " and more" * (len(outputs) > 1)
         comment = comment or f"A network built with emit.Graph. It computes {outputs[0].name}{more}."
-        header = [comment] if isinstance(comment, str) else comment
+        header = [str(line) for line in comment] if isinstance(comment, list | tuple) else [str(comment)]
         return print_module(function, header, self._settings["locations"], read_mesh(mesh, taken))
 
     def _chosen(self, tensors: Sequence[Tensor]) -> list[Argument]:
         chosen: dict[str, Argument] = {}
-        for tensor in tensors:
+        for tensor in tensors if isinstance(tensors, Iterable) else [tensors]:
             argument = self._argument_of.get(own(self._tape, tensor))
             if argument is None or argument.name in chosen:
                 raise EmitError(f"arguments lists each declared argument once, and got {tensor!r}")

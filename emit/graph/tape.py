@@ -67,4 +67,4 @@ def blaming(op: str, *operands: Operand) -> Iterator[None]:
         yield
     except (FormulaError, EmitError) as error:
         tensors = " and ".join(describe(each) for each in operands if isinstance(each, Value))
-        raise EmitError(f"{op} of {tensors}: {error}") from None
+        raise EmitError(f"{op} of {tensors}: {error}" if tensors else f"{op}: {error}") from None

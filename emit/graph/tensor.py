@@ -30,6 +30,13 @@ def _operator(op: str, reflected: bool = False, **attributes: Any) -> Callable[[
     return method
 
 
+def _refusal(what: str, advice: str) -> Callable[..., Any]:
+    def method(self: "Tensor", *_: object, **__: object) -> Any:
+        raise EmitError(f"{self!r} does not support {what}; {advice}")
+
+    return method
+
+
 class Tensor:
     """A value in a `Graph`. An operator takes a number, a scalar tensor, or a tensor of the same shape and dtype.
 
@@ -73,6 +80,12 @@ class Tensor:
     __lt__, __le__ = _operator("compare", direction="LT"), _operator("compare", direction="LE")
     __gt__, __ge__ = _operator("compare", direction="GT"), _operator("compare", direction="GE")
     __hash__ = object.__hash__
+    __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = _refusal("// or %", "write an op's template, which has / and %")
+    __xor__ = __rxor__ = _refusal("^", "use != on Booleans")
+    __abs__ = _refusal("abs", "use graph.where(x < 0, -x, x)")
+    __rmatmul__ = _refusal("@ with a number or an array", "make a tensor with graph.matrix")
+    __setitem__ = _refusal("assignment", "make a new tensor with graph.where or graph.concatenate")
+    __float__ = __int__ = __array__ = _refusal("reading its value", "it has none until the module runs")
 
     def __eq__(self, other: object) -> "Tensor":  # type: ignore[override]
         return _Equality("EQ", self, other) if isinstance(other, Tensor | Real) else NotImplemented
@@ -130,6 +143,8 @@ class Tensor:
         items = list(index) if isinstance(index, tuple) else [index]
         if not all(item is None or item is ... or isinstance(item, Integral | builtins.slice) for item in items):
             raise EmitError(f"{self!r} can be indexed only by integers, slices, None and ..., not by {index!r}")
+        if any(isinstance(item, bool) for item in items):
+            raise EmitError(f"{self!r} cannot be indexed by a Boolean")
         items += [...] * (... not in items)
         spare = len(self.shape) - len([item for item in items if item is not None and item is not ...])
         if spare < 0 or items.count(...) > 1:

@@ -94,6 +94,8 @@ def constant_like(number: Number, like: Value) -> Value:
 
 def indices(like: Value, axis: int) -> Value:
     """0, 1, 2, ... along one axis of `like`."""
+    if not -len(like.frame) <= axis < len(like.frame):
+        raise FormulaError(f"axis {axis} does not fit a tensor of rank {len(like.frame)}")
     axis %= len(like.frame)
     return Value(like.builder, sizes.iota(like.builder, like.frame[axis]), like.frame, (axis,))
 

@@ -53,10 +53,14 @@ def shape_operand(builder: Builder, shape: Shape) -> Node:
 def iota(builder: Builder, size: Size) -> Node:
     type = TensorType((size,), "i32")
     if isinstance(size, int):
+        if size > 2**31:
+            raise FormulaError(f"{size} indices do not fit in i32")
         return builder.record("iota", (), type, "index")
     return builder.record("dynamic_iota", (shape_operand(builder, (size,)),), type, "index")
 
 
 def matrix(builder: Builder, rows: list[list[float]], dtype: str) -> Node:
+    if len({len(row) for row in rows}) != 1:
+        raise FormulaError("a matrix needs at least one row, and rows of one length")
     digits = tuple(tuple(literal(number, dtype) for number in row) for row in rows)
     return builder.record("matrix", (), TensorType((len(rows), len(rows[0])), dtype), "table", rows=digits)

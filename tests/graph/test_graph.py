@@ -1,5 +1,6 @@
 import re
 
+import ml_dtypes
 import numpy as np
 import pytest
 from support import assert_close, random_inputs
@@ -103,6 +104,15 @@ def test_one_text_serves_every_batch():
     assert_close(three, one)
 
 
+@pytest.mark.parametrize(("left", "right", "terms"), [((2, 3, 5), (5, 4), 6), ((3, 5), (2, 5, 4), 3)])
+def test_the_gradient_of_a_bf16_product_runs(left, right, terms):
+    graph = emit.Graph(dtype="bf16")
+    x, w = graph.input("x", left), graph.parameter("w", right)
+    module = graph.module(graph.gradients(x @ w))
+    ones = [np.ones(spec.shape, ml_dtypes.bfloat16) for spec in module.inputs]
+    assert (emit.run(module, ones)["grad.w"] == terms).all()
+
+
 def test_a_running_statistic_gives_no_silent_zero():
     graph = emit.Graph()
     x, gamma, mean = graph.parameter("x", (4, 3)), graph.input("gamma", 3), graph.state("mean", 3)
@@ -156,6 +166,12 @@ def test_tensors_can_be_looked_for_in_lists():
         (lambda g, x: g.module({"y": g.input("i", 3, partition=["a"])}, mesh={"a": 2}), "do not divide"),
         (lambda g, x: g.gradients(x > 0), "only a float"),
         (lambda g, x: g.gradients(x, [x + 1]), "float arguments"),
+        (lambda g, x: x % 2, "x: 2x3 f32.* does not support"),
+        (lambda g, x: abs(x), "graph.where"),
+        (lambda g, x: np.asarray(x), "until the module runs"),
+        (lambda g, x: np.eye(2) @ x, "graph.matrix"),
+        (lambda g, x: x[True], "Boolean"),
+        (lambda g, x: g.arange(2**40), "i32"),
         (lambda g, x: x.reshape(5), "cannot reshape"),
         (lambda g, x: x.slice(1, 2, 9), "cannot take"),
         (lambda g, x: g.dense(x, x.reshape(3, 2)), "weight: 3x3"),
