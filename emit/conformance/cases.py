@@ -28,7 +28,6 @@ LEVELS = ("quick", "full")
 
 _APART, _TOGETHER = DIRECTIONS[:2], DIRECTIONS[2:]
 _OTHER_TYPES = [dtype for dtype in FLOAT_TYPES if dtype != "f32"]
-_FORWARD_ONLY_IN_QUICK = (0, 2)  # Of the variants at the edges, those with a last axis of 1 and of 32.
 
 
 @dataclass(frozen=True)
@@ -75,16 +74,17 @@ def _op_cases(op: Op, full: bool) -> Iterator[Case]:
     # Compiling takes most of the time, so where a module of both directions will do, there is only that.
     for index, (first, *others) in enumerate(variants.samples(op).values()):
         usual = index == 0  # The spelling that `gen` writes unless told otherwise.
-        yield from cases(first, ["f32"], _APART, full)
-        yield from cases(first, FLOAT_TYPES, DIRECTIONS if usual or full else _TOGETHER, full)
-        for sample in others if usual or full else ():
-            yield from cases(sample, ["f32"], _APART, full)
-            yield from cases(sample, _OTHER_TYPES if full else (), _TOGETHER, full)
+        yield from cases(first, FLOAT_TYPES if usual or full else ["f32"], _APART, full)
+        yield from cases(first, FLOAT_TYPES if full else ["f32" if usual else "bf16"], _TOGETHER, full)
         if not (usual or full):
             continue
-        for turn, settings in enumerate([*variants.at_edges(op, first), variants.at_real_size(op, first)]):
-            ways = _TOGETHER if not usual else _APART if full or turn not in _FORWARD_ONLY_IN_QUICK else _APART[:1]
-            yield from cases(settings, ["f32"], ways)
+        for sample in others:
+            yield from cases(sample, ["f32"], _APART, full)
+            yield from cases(sample, _OTHER_TYPES if full else (), _TOGETHER, full)
+        sized = [*variants.at_edges(op, first), variants.at_real_size(op, first)]
+        for settings in sized:
+            is_large = settings in sized[-2:]
+            yield from cases(settings, ["f32"], _TOGETHER if not usual else _APART if full or is_large else _APART[:1])
             yield from cases(settings, ["bf16"] if usual and full else (), _TOGETHER)
         if usual and full:
             unusual = [variants.with_first_axis(first, 0), variants.with_first_axis(first, "B")]

@@ -48,8 +48,9 @@ def test_quick_has_every_op_direction_dtype_and_spelling_and_full_has_quick():
         directions = make_request(op.name, **op.samples[0]).directions
         for dtype in ("f32", "f16", "bf16", "f64"):
             names = [[f"{op.name}/{way}_{dtype}/{spelling.name}" for way in directions] for spelling in op.spellings]
-            assert set(names[0]) <= found
-            assert all(each[-1] in found and set(each) <= in_full for each in names)
+            assert all(set(each) <= in_full for each in names)
+            assert all(set(each[:2]) <= found for each in (names if dtype == "f32" else names[:1]))
+            assert dtype != "bf16" or all(each[-1] in found for each in names[1:])
     assert {
         f"{model}/{step}_f32/small" for model in ("vit", "convnext") for step in ("forward", "grad", "train")
     } <= found
