@@ -21,6 +21,11 @@ class Option:
     help: str = ""
 
     @property
+    def is_list(self) -> bool:
+        """Whether its flag may be repeated."""
+        return self.parse is parsers.words
+
+    @property
     def is_switch(self) -> bool:
         return self.parse is parsers.flag
 

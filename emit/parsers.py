@@ -204,3 +204,11 @@ def named(name: str, parse: Callable[[Any], Any], value: object) -> Any:
         raise EmitError(str(error) if f"unknown {name} " in str(error) else f"{name}: {error}") from None
     except (TypeError, ValueError) as error:  # A plug-in's parser may be as plain as float.
         raise EmitError(f"{name}: {error}") from None
+
+
+def words(value: object) -> tuple[str, ...]:
+    """A list of texts, each of which may hold several between commas."""
+    items = _listed(value) if not isinstance(value, str) else [value]
+    if not all(isinstance(item, str) for item in items):
+        raise EmitError(f"expected text, and got {_shown(value)}")
+    return tuple(word.strip() for item in items for word in str(item).split(","))

@@ -29,7 +29,7 @@ from emit.cli import main as command_line
 from emit.export import manifest
 from emit.layer.request import COMMON_OPTIONS, make_request
 from emit.mlir import bindings
-from emit.models.request import MODEL_OPTIONS
+from emit.models.options import MODEL_OPTIONS
 from emit.ops.registry import BUILT_IN
 from emit.text.environment import TEMPLATES
 

@@ -10,6 +10,7 @@ import numpy as np
 import safetensors.numpy
 
 from emit.arrays.binding import few
+from emit.arrays.names import stored_names
 from emit.arrays.stored import Stored, Tensors, open_tensors
 from emit.arrays.types import MLIR_NAMES, Array
 from emit.errors import EmitError
@@ -37,6 +38,7 @@ def load_inputs(arguments: Iterable[str], names: Sequence[str]) -> Mapping[str, 
             opened = {name or stem: opened}
         elif name:
             raise EmitError(f"{argument}: only a .npy file takes a name, and this file names its own tensors")
+        opened = {**opened, **{ours: opened[theirs] for ours, theirs in stored_names(names, opened).items()}}
         if repeated := [each for each in names if each in found and each in opened]:
             raise EmitError(f"input {few(repeated)} is given twice, by {found[repeated[0]].file} and by {path}")
         found.update(opened)

@@ -1,11 +1,13 @@
 """The flags that choose a back end, for every command that runs a module."""
 
 import os
+from math import prod
 
 from emit.cli.parser import Parser
 
 # The keywords that these flags become: `keywords(args, *BACKEND_KEYWORDS)`.
 BACKEND_KEYWORDS = ("backend", "device", "backend_command", "timeout")
+_MOST_HOST_DEVICES = 1024  # Each is a thread.
 
 
 def add_backend_flags(parser: Parser) -> None:
@@ -17,7 +19,11 @@ def add_backend_flags(parser: Parser) -> None:
     parser.add_argument("--timeout", metavar="SECONDS", help="the most that one compile and run may take")
 
 
-def ask_for_host_devices(count: object) -> None:
-    """JAX reads this as it starts. The process is ours, so we may set it here, as the library may not."""
-    if str(count).isdecimal() and int(str(count)) > 1 and "device_count" not in os.environ.get("XLA_FLAGS", ""):
-        os.environ.setdefault("JAX_NUM_CPU_DEVICES", str(count))
+def ask_for_host_devices(*counts: object) -> None:
+    """As many as the product of `counts`.
+
+    JAX reads this as it starts. The process is ours, so we may set it here, as the library may not.
+    """
+    total = prod(int(str(count)) for count in counts if str(count).isdecimal() and len(str(count)) < 9)
+    if 1 < total <= _MOST_HOST_DEVICES and "device_count" not in os.environ.get("XLA_FLAGS", ""):
+        os.environ.setdefault("JAX_NUM_CPU_DEVICES", str(total))

@@ -22,6 +22,11 @@ class _Setting(argparse.Action):
         namespace.settings = {**namespace.settings, self.dest: self.const if self.nargs == 0 else value}
 
 
+class _ListSetting(_Setting):
+    def __call__(self, parser: Any, namespace: argparse.Namespace, value: Any, flag: str | None = None) -> None:
+        super().__call__(parser, namespace, [*namespace.settings.get(self.dest, ()), value])
+
+
 class Parser(argparse.ArgumentParser):
     """Options from records end up in `args.settings`. The positional argument that names an op is `subject`."""
 
@@ -47,7 +52,7 @@ class Parser(argparse.ArgumentParser):
         self.add_settings("the module", [*([_SHAPE] if shape else []), *COMMON_OPTIONS, _SPELLING])
 
     def add_model_settings(self) -> None:
-        from emit.models.request import MODEL_OPTIONS
+        from emit.models.options import MODEL_OPTIONS
 
         self.add_settings("models", MODEL_OPTIONS)
 
@@ -71,9 +76,8 @@ class Parser(argparse.ArgumentParser):
     def _add_setting(self, group: Any, option: Option) -> None:
         self._taken.add(option.name)
         switch = {"nargs": 0, "const": not option.default} if option.is_switch else {}
-        group.add_argument(
-            option.flag, dest=option.name, action=_Setting, help=option.help.replace("%", "%%"), **switch
-        )
+        action = _ListSetting if option.is_list else _Setting
+        group.add_argument(option.flag, dest=option.name, action=action, help=option.help.replace("%", "%%"), **switch)
 
 
 def keywords(args: argparse.Namespace, *names: str) -> dict[str, Any]:

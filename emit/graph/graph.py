@@ -49,6 +49,7 @@ class Graph:
         self._tape.builder.float_type = compute_type(self._settings["dtype"])
         self._arguments: dict[str, Argument] = {}
         self._argument_of: dict[Value, Argument] = {}
+        self._gradient_of: dict[Value, Argument] = {}
         self._layers: dict[str, LayerFunctions] = {}
         self._saving_calls: dict[Statement, LayerFunctions] = {}
 
@@ -244,6 +245,7 @@ class Graph:
         ]
         names = [f"grad.{self._argument_of[value].name}" for value in sources]
         recorded = tape.record("gradient", list(self._argument_of), gradients, names[0])
+        self._gradient_of.update(zip(recorded, map(self._argument_of.__getitem__, sources), strict=True))
         return {name: Tensor(tape, value) for name, value in zip(names, recorded, strict=True)}
 
     def module(
@@ -263,7 +265,9 @@ class Graph:
         taken = list(self._arguments.values()) if arguments is None else self._chosen(arguments)
         if not isinstance(results, Mapping) or not (results or any(each.new_value is not None for each in taken)):
             raise EmitError('a module needs named results, such as {"y": y}')
-        inputs, outputs = ports(taken, {str(name): own(self._tape, tensor) for name, tensor in results.items()})
+        inputs, outputs = ports(
+            taken, {str(name): own(self._tape, tensor) for name, tensor in results.items()}, self._gradient_of
+        )
         function = self._function(parsers.named("symbol", parsers.symbol, symbol), inputs, outputs)
         read = {node for statement in function.statements for node in statement.operands}
         missing = (read | {port.node for port in outputs}) - {port.node for port in inputs}

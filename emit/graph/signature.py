@@ -51,9 +51,15 @@ def read_mesh(mesh: Mapping[str, int] | None, arguments: Sequence[Argument]) -> 
     return sizes
 
 
-def ports(arguments: Sequence[Argument], results: Mapping[str, Value]) -> tuple[list[Port], list[Port]]:
-    """The arguments and results of the entry function. Updated arguments come last among the results."""
-    taken, given = [], [Port(name, value.node) for name, value in results.items()]
+def ports(
+    arguments: Sequence[Argument], results: Mapping[str, Value], like: Mapping[Value, Argument]
+) -> tuple[list[Port], list[Port]]:
+    """The arguments and results of the entry function. Updated arguments come last among the results.
+
+    A result in `like`, such as a gradient, is split as that argument is.
+    """
+    taken = []
+    given = [Port(name, y.node, partition=like[y].partition if y in like else ()) for name, y in results.items()]
     for argument in arguments:
         donated_to = None
         if argument.new_value is not None:

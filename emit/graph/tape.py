@@ -21,10 +21,6 @@ class Step:
     attributes: Mapping[str, Any]
     scope: str
 
-    @property
-    def result(self) -> Value:
-        return self.results[0]
-
 
 @dataclass
 class Tape:

@@ -12,7 +12,7 @@ from typing import Any
 from emit import parsers
 from emit.errors import EmitError
 
-TASKS = ("image-classification",)
+TASKS = ("image-classification", "text-generation", "text-encoding")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +24,8 @@ class Architecture:
     config: type  # A dataclass of the keys that the definition reads, with their types and defaults.
     define: Callable[..., Any]  # From a Network, the config and the task's inputs, to the output.
     task: str = "image-classification"
+    base_name: str | None = None  # What a checkpoint with a head calls the rest, if not the model_type.
+    optimizer_state: str = "split"  # The default of that option.
     fixed: Mapping[str, Any] = field(default_factory=dict)  # Keys that would change the numbers at another value.
     inert: Collection[str] = ()  # Keys that never change them.
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)

@@ -8,10 +8,8 @@ from typing import Any
 from emit.errors import EmitError, blamed_on
 from emit.models.architecture import Architecture, architectures
 from emit.models.fields import read_fields
-from emit.models.source import Source as Source
 
 Config = Mapping[str, Any]
-PRESETS = ("convnext-tiny", "vit-tiny")
 
 # In any architecture these change no number: bookkeeping, and the text-generation defaults that older releases
 # of transformers wrote into every config.
@@ -23,14 +21,15 @@ _INERT = frozenset(
     attn_implementation use_cache output_scores transformers.js_config unsloth_version
     max_length min_length do_sample early_stopping num_beams num_beam_groups diversity_penalty temperature top_k
     top_p typical_p repetition_penalty length_penalty no_repeat_ngram_size encoder_no_repeat_ngram_size
-    num_return_sequences return_dict_in_generate remove_invalid_values
+    bos_token_id eos_token_id pad_token_id num_labels problem_type num_return_sequences
+    return_dict_in_generate remove_invalid_values
     """.split()  # noqa: SIM905
 )
 # In any architecture transformers acts on these, unless they are null, false or empty.
 _FIXED = dict.fromkeys(
     (
         "pruned_heads", "quantization_config", "is_causal", "is_decoder", "is_encoder_decoder", "add_cross_attention",
-        "output_attentions", "output_hidden_states",
+        "output_attentions", "output_hidden_states", "num_experts", "num_local_experts", "n_routed_experts",
     ),
 )  # fmt: skip
 
@@ -56,11 +55,14 @@ def read_config(architecture: Architecture, raw: Config, of_task: Config) -> dic
     config = {"model_type": architecture.model_type, **read_fields(_Initialisation, raw), **of_task, **own}
     typed(architecture, config)
     fixed, ignored = _FIXED | dict(architecture.fixed), []
+    aliases = {field.metadata.get("alias") for field in dataclasses.fields(architecture.config)}
     for key, value in raw.items():
-        if key in config or value is None or key in architecture.inert:
+        if key in config or key in aliases or value is None or key in architecture.inert:
             continue
         if key in fixed:
-            if value != fixed[key] and (value or fixed[key]):
+            # Encoders are bidirectional unless is_causal says otherwise, and decoders the other way round.
+            wanted = architecture.task == "text-generation" if key == "is_causal" else fixed[key]
+            if value != wanted and (value or wanted):
                 raise EmitError(
                     f"the setting {key} = {value!r} is not supported for {architecture.model_type}, "
                     "and would change the results"

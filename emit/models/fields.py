@@ -2,7 +2,7 @@
 
 import dataclasses
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal
@@ -33,7 +33,8 @@ def read_fields(config: type, raw: Mapping[str, Any]) -> dict[str, Any]:
     """The value of each field: from `raw`, or else its default."""
     hints, values = _hints(config), {}
     for field in dataclasses.fields(config):
-        value = raw.get(field.name, field.default)
+        # An older name for the key counts where the field's own is absent.
+        value = raw.get(field.name, raw.get(field.metadata.get("alias", field.name), field.default))
         hint, is_optional = _without_none(hints[field.name])
         if value is dataclasses.MISSING:
             raise EmitError(f"{field.name} is missing")
@@ -74,8 +75,15 @@ def _parser(hint: Any, least: int, most: int | None) -> Callable[[Any], Any]:
         str: str,
         tuple[int, int]: parsers.pair(least),
         tuple[int, ...]: lambda value: tuple(map(count, parsers.integers(value))),
-        tuple[float, ...]: lambda value: tuple(map(parsers.real, value)),
+        tuple[str, ...]: lambda value: tuple(map(str, _list(value))),
+        tuple[float, ...]: lambda value: tuple(map(parsers.real, _list(value))),
     }
     if hint not in by_hint:
         raise EmitError(f"a config's field cannot be a {hint}; give it a parser, as Annotated[type, parser]")
     return by_hint[hint]
+
+
+def _list(value: object) -> Sequence[Any]:
+    if not isinstance(value, list | tuple):
+        raise EmitError(f"expected a list, and got {value!r}")
+    return value

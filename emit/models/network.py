@@ -1,11 +1,20 @@
 """A graph whose layers declare their own parameters, under the names that a checkpoint gives them."""
 
 import re
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any, Literal
 
+from emit import parsers
+from emit.errors import EmitError
 from emit.graph.graph import Graph
 from emit.graph.tensor import Tensor
 from emit.ir.types import compute_type
+from emit.ops import registry
+from emit.ops.record import Domain
+from emit.ops.storage import storage
+from emit.options import Options
 
 # Within the text, convnext.encoder.stages.0.layers.1.dwconv.weight is just %s0.b1.dwconv.w.
 _ABBREVIATIONS = (
@@ -21,55 +30,208 @@ _ABBREVIATIONS = (
 )
 
 
-class Parameter(NamedTuple):
+# Which side of a matrix tensor parallelism splits. A layer that splits its input follows one that split its output.
+Split = Literal["output", "input"] | None
+_AXIS: dict[Split, int | None] = {"output": 0, "input": 1, None: None}
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    """One tensor of a checkpoint, and the arguments that hold it."""
+
     name: str
-    tensor: Tensor
+    shape: tuple[int, ...]
     initial: float | None  # A constant, or None for small random values.
-    label: str  # Its shorter name within the text.
+    arguments: Mapping[str, Tensor]  # Itself; or a matrix as `weights` stores it, and then its scales.
+    partition: tuple[str | None, ...] = ()
+    trained: bool = False
+    weights: str = "f32"
+    transposed: bool = False  # A matrix that is stored as [inputs, outputs].
+
+    @property
+    def tensor(self) -> Tensor:
+        return self.arguments[self.name]
 
 
 class Network:
     """What an architecture's definition is given. docs/architectures.md describes it."""
 
-    def __init__(self, graph: Graph, dtype: str, prefix: str = "", num_labels: int | None = None) -> None:
-        self.graph, self.dtype, self.prefix, self.num_labels = graph, dtype, prefix, num_labels
+    def __init__(self, config: Mapping[str, Any], options: Options) -> None:
+        self.graph = Graph(
+            **{name: options[name] for name in ("dtype", "target", "no_chlo", "locations", "composites")}
+        )
+        self.dtype: str = options["dtype"]
+        self.training: bool = options["step"] in ("grad", "train")
+        self.tensor_parallel: int = options["tensor_parallel"]
+        self.prefix: str = config["prefix"]
+        self.head: str | None = config["head"]
+        self.num_labels: int | None = config["num_labels"]
         self.parameters: list[Parameter] = []
-        self.inputs: list[Tensor] = []
+        self.inputs: dict[str, Tensor] = {}  # The arguments that follow the parameters...
+        self.domains: dict[str, Domain] = {}  # ...and the values that each may take.
+        self.statistics: list[tuple[Tensor, Tensor]] = []  # Each running statistic, and its value after this batch.
+        self.is_split = False  # Whether tensor parallelism has found a layer.
+        self._options = options
+        self._matrices: dict[str, list[Tensor]] = {}
 
-    def data(self, name: str, shape: Any, dtype: str) -> Tensor:
+    def data(self, name: str, shape: Any, dtype: str, domain: Domain | None = None) -> Tensor:
         """An input whose first axis is the batch."""
-        self.inputs.append(self.graph.input(name, shape, dtype, partition=("data",)))
-        return self.inputs[-1]
+        self.inputs[name], self.domains[name] = (
+            self.graph.input(name, shape, dtype, partition=("data",)),
+            domain or Domain(),
+        )
+        return self.inputs[name]
+
+    def cache(self, name: str, shape: Any) -> Tensor:
+        """State whose first axes are the batch and the heads."""
+        partition = ("data", "model") if self.tensor_parallel > 1 else ("data",)
+        self.inputs[name], self.domains[name] = self.graph.state(name, shape, partition=partition), Domain()
+        return self.inputs[name]
 
     def weight(self, name: str, *shape: int, initial: float | None = None, dtype: str | None = None) -> Tensor:
         """A master weight, which is at least f32, converted to `dtype` or else to the network's."""
-        label = name.removeprefix(self.prefix)
-        for pattern, replacement in _ABBREVIATIONS:
-            label = re.sub(pattern, replacement, label)
-        master = self.graph.parameter(name, shape, compute_type(self.dtype), label=label)
-        self.parameters.append(Parameter(name, master, initial, label))
-        return master.astype(dtype or self.dtype)
+        return self._master(name, shape, initial).astype(dtype or self.dtype)
 
-    def dense(self, name: str, x: Tensor, features: int, bias: bool = True) -> Tensor:
-        weight = self.weight(f"{name}.weight", features, x.shape[-1])
-        biases = [self.weight(f"{name}.bias", features, initial=0)] if bias else []
-        return self.apply("dense", x, weight, *biases)
+    def dense(
+        self,
+        name: str,
+        x: Tensor,
+        features: int,
+        bias: bool | str = True,
+        *,
+        split: Split = None,
+        transposed: bool = False,
+    ) -> Tensor:
+        """`bias` may be the name of one. The name of an earlier layer or table ties the weight to that."""
+        matrix = self._matrix(f"{name}.weight", features, x.shape[-1], split, transposed)
+        biases = []
+        if bias:
+            bias_name, axis = f"{name}.bias" if bias is True else bias, 0 if split == "output" else None
+            biases.append(self._master(bias_name, (features,), 0, axis).astype(self.dtype))
+        return self.apply(
+            "dense", x, *matrix, *biases, features=features, bias=bool(bias), weights=self._options["weights"]
+        )
+
+    def embedding(self, name: str, ids: Tensor, rows: int, width: int, padding_index: int | None = None) -> Tensor:
+        """The row `padding_index` gets no gradient from here."""
+        table = self._matrix(f"{name}.weight", rows, width, None, False)
+        if padding_index is not None and not -rows <= padding_index < rows:
+            raise EmitError(f"the padding token {padding_index} is no row of {name}, which has {rows}")
+        padding_index = padding_index % rows if padding_index is not None and self.training else None
+        return self.apply(
+            "embedding", *table, ids, shape=(rows, width), padding_index=padding_index, weights=self._options["weights"]
+        )
 
     def conv(
-        self, name: str, x: Tensor, features: int, kernel: tuple[int, int], groups: int = 1, **window: Any
+        self,
+        name: str,
+        x: Tensor,
+        features: int,
+        kernel: int | tuple[int, int],
+        groups: int = 1,
+        bias: bool = True,
+        **window: Any,
     ) -> Tensor:
         """On a channels-last image."""
-        weight = self.weight(f"{name}.weight", features, x.shape[-1] // groups, *kernel)
-        bias = self.weight(f"{name}.bias", features, initial=0)
-        return self.apply("conv2d", x, weight, bias, groups=groups, channels_last=True, **window)
+        height, width = parsers.named("kernel", parsers.pair(1), kernel)
+        weight = self.weight(f"{name}.weight", features, x.shape[-1] // groups, height, width)
+        biases = [self.weight(f"{name}.bias", features, initial=0)] if bias else []
+        return self.apply("conv2d", x, weight, *biases, groups=groups, channels_last=True, **window)
 
-    def norm(self, op: str, name: str, x: Tensor, **options: Any) -> Tensor:
+    def norm(self, op: str, name: str, x: Tensor, bias: bool = True, **options: Any) -> Tensor:
         gamma = self.weight(f"{name}.weight", x.shape[-1], initial=1)
-        return self.apply(op, x, gamma, self.weight(f"{name}.bias", x.shape[-1], initial=0), **options)
+        betas = [self.weight(f"{name}.bias", x.shape[-1], initial=0)] if bias else []
+        return self.apply(op, x, gamma, *betas, **options)
+
+    def batch_norm(self, name: str, x: Tensor, eps: float = 1e-5, momentum: float = 0.1) -> Tensor:
+        """On a channels-last image: by the batch's statistics while training, and otherwise by the running ones."""
+        width, options = x.shape[-1], {"eps": eps, "channels_last": True}
+        affine = [self.weight(f"{name}.{role}", width, initial=start) for role, start in (("weight", 1), ("bias", 0))]
+        running = [
+            self._master(f"{name}.running_{role}", (width,), start, trained=False)
+            for role, start in (("mean", 0), ("var", 1))
+        ]
+        # The statistics stay wide, as an op's own inputs do once it has widened them.
+        wide = [tensor.astype(running[0].dtype) for tensor in (x, *affine)]
+        if not self.training:
+            y = self.apply("batch_norm_inference", *wide, *running, **options)
+        elif self._options["step"] == "grad":
+            y = self.apply("batch_norm", *wide, **options)
+        else:
+            y, *new = self.op("batch_norm", *wide, *running, momentum=momentum, **options)
+            self.statistics += zip(running, new, strict=True)
+        return y.astype(self.dtype)
 
     def scale(self, name: str, x: Tensor, initial: float) -> Tensor:
         return self.apply("layer_scale", x, self.weight(name, x.shape[-1], initial=initial))
 
     def apply(self, op: str, *inputs: Tensor, **options: Any) -> Tensor:
-        result: Tensor = self.graph.op(op, *inputs, **options)
+        """An op with one result."""
+        result: Tensor = self.op(op, *inputs, **options)
         return result
+
+    def op(self, op: str, *inputs: Tensor, **options: Any) -> Any:
+        """As `graph.op`, but a plug-in's op never takes the place of ours."""
+        return self.graph.op(registry.built_in_first(op), *inputs, **options)
+
+    def _master(
+        self, name: str, shape: Sequence[int], initial: float | None, split: int | None = None, trained: bool = True
+    ) -> Tensor:
+        partition = self._partition(name, shape, split)
+        master = self._argument(name, shape, compute_type(self.dtype), partition)
+        trained = trained and not any(fnmatchcase(name, glob) for glob in self._options["freeze"])
+        self.parameters.append(Parameter(name, master.shape, initial, {name: master}, partition, trained))
+        return master
+
+    def _matrix(self, name: str, outputs: int, inputs: int, split: Split, transposed: bool) -> list[Tensor]:
+        """The operands that `dense` and `embedding` take for it, in the order [outputs, inputs]."""
+        if name in self._matrices:
+            return self._matrices[name]
+
+        def laid_out(shape: Sequence[Any]) -> tuple[tuple[int, ...], int | None]:
+            axis = _AXIS[split] if (_AXIS[split] or 0) < len(shape) else None
+            if not transposed or len(shape) < 2:
+                return tuple(shape), axis
+            return tuple(shape[::-1]), None if axis is None else 1 - axis
+
+        (shape, axis), weights = laid_out((outputs, inputs)), self._options["weights"]
+        if weights == "f32":
+            tensors = [self._master(name, shape, None, axis).astype(self.dtype)]
+        else:
+            arguments = {}
+            for part, spec in zip((name, f"{name}_scale"), storage(outputs, inputs, weights), strict=False):
+                sizes, axis = laid_out(spec.shape)
+                arguments[part] = self._argument(part, sizes, spec.dtype, self._partition(part, sizes, axis))
+            self.parameters.append(Parameter(name, shape, None, arguments, weights=weights, transposed=transposed))
+            tensors = list(arguments.values())
+        self._matrices[name] = [each.transpose(1, 0) if transposed and each.shape[1:] else each for each in tensors]
+        return self._matrices[name]
+
+    def _argument(self, name: str, shape: Sequence[int], dtype: str | None, partition: Sequence[str | None]) -> Tensor:
+        return self.graph.parameter(
+            name, shape, dtype, label=_label(name.removeprefix(self.prefix)), partition=partition
+        )
+
+    def _partition(self, name: str, shape: Sequence[int], split: int | None) -> tuple[str | None, ...]:
+        """The axis `split` goes over the model's devices. The first other that they divide goes over the data's."""
+        partition: list[str | None] = [None] * len(shape)
+        if split is not None and self.tensor_parallel > 1:
+            if shape[split] % self.tensor_parallel:
+                raise EmitError(
+                    f"tensor_parallel must divide the size {shape[split]} of {name}, and is {self.tensor_parallel}"
+                )
+            partition[split], self.is_split = "model", True
+        return spread(shape, partition, self._options)
+
+
+def spread(shape: Sequence[int], partition: Sequence[str | None], options: Options) -> tuple[str | None, ...]:
+    """With `shard_weights`, also split the first free axis that the data-parallel devices divide, if there is one."""
+    free = [axis for axis, size in enumerate(shape) if partition[axis] is None and not size % options["data_parallel"]]
+    chosen = free[:1] if options["shard_weights"] else []
+    return tuple("data" if axis in chosen else each for axis, each in enumerate(partition))
+
+
+def _label(name: str) -> str:
+    for pattern, replacement in _ABBREVIATIONS:
+        name = re.sub(pattern, replacement, name)
+    return name

@@ -1,46 +1,112 @@
 """The update of a training step.
 
-The optimiser works on all the weights as one vector, in the order of the parameters, and its state is
-vectors like that. With a state tensor for each parameter, the signature alone would outweigh the network.
+The state is split, with a tensor for each parameter; or flat, with all the trained parameters as one vector in their
+order. A flat state keeps the signature short, and a split one needs no copy and can be sharded with its parameter.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from math import prod
 
-from emit.graph.formulas import inline
+from emit.graph.formulas import Formulas
 from emit.graph.tensor import Tensor
 from emit.ir.literals import exact
-from emit.models.network import Network
-from emit.models.request import OPTIMIZER_OPTIONS
+from emit.models.network import Network, Parameter, spread
+from emit.models.options import OPTIMIZER_OPTIONS
 from emit.options import Options
 
-# The %names of each template's state, and whether each has an element per weight or is a scalar.
-_STATE = {"adamw": {"m": True, "v": True, "step": False}, "sgd": {"velocity": True}}
+# The %names of each template's state: what has an element per weight, and the scalars.
+_MOMENTS = {"adamw": ("m", "v"), "sgd": ("velocity",)}
+_COUNTERS = {"adamw": ("step",), "sgd": ()}
+_CLIP_EPS = 1e-6  # As in torch.nn.utils.clip_grad_norm_.
+
+Gradients = Mapping[Parameter, Tensor]
 
 
-def update(net: Network, loss: Tensor, gradients: Sequence[Tensor], options: Options) -> list[Tensor]:
-    """Update every parameter. Gives the arguments that this adds: the state, then the learning rate."""
-    graph, dtype, optimizer = net.graph, gradients[0].dtype, options["optimizer"]
-    sizes = [prod(gradient.shape) for gradient in gradients]
-    state = {
-        name: graph.state(f"optimizer.{name}", (sum(sizes),) if is_vector else (), dtype, label=name)
-        for name, is_vector in _STATE[optimizer].items()
+def update(net: Network, loss: Tensor, gradients: Gradients, layout: str, options: Options) -> list[Tensor]:
+    """Update the parameters and statistics. Gives the arguments that this adds: the state, then the learning rate."""
+    graph, optimizer = net.graph, options["optimizer"]
+    counters = {name: graph.state(f"optimizer.{name}", (), loss.dtype, label=name) for name in _COUNTERS[optimizer]}
+    shared = {**counters, "learning_rate": graph.input("learning_rate", (), loss.dtype), "loss": loss}
+    if options["clip_norm"]:
+        gradients = _clipped(net, gradients, options["clip_norm"])
+    numbers = {each.name: exact(options[each.name]) for each in OPTIMIZER_OPTIONS[optimizer] if not each.is_switch}
+    formulas = Formulas(
+        f"graph/{optimizer}.j2", [f"new_{name}" for name in ("weights", *_MOMENTS[optimizer], *counters)], numbers
+    )
+    moments, new = (_flat if layout == "flat" else _split)(net, gradients, shared, formulas, options)
+    for name, counter in counters.items():
+        graph.update(counter, new[f"new_{name}"])
+    statistics = dict(net.statistics)
+    for parameter in net.parameters:
+        if (old := parameter.tensor) in statistics:
+            graph.update(old, graph.where(loss == loss, statistics[old], old).named(f"new.{old.name}"))
+        elif parameter not in gradients:
+            graph.update(old, old)  # So that a step's results are always the next one's arguments.
+    return [*moments, *counters.values(), shared["learning_rate"]]
+
+
+def _clipped(net: Network, gradients: Gradients, limit: float) -> Gradients:
+    with net.graph.scope("clip"):
+        squares = net.graph.concatenate([(each * each).sum()[None] for each in gradients.values()], 0)
+        ratio = limit / ((squares.sum() ** 0.5).named("gradient_norm") + _CLIP_EPS)
+        factor = net.graph.where(ratio >= 1, 1, ratio).named("clip_factor")
+        return {parameter: (each * factor).named(f"clipped.{each.name}") for parameter, each in gradients.items()}
+
+
+def _decays(parameter: Parameter, options: Options) -> bool:
+    return len(parameter.shape) > 1 or not options["decay_matrices_only"]
+
+
+def _split(
+    net: Network, gradients: Gradients, shared: Mapping[str, Tensor], formulas: Formulas, options: Options
+) -> tuple[list[Tensor], dict[str, Tensor]]:
+    """The state that it declares, and the template's results for the last parameter."""
+    graph = net.graph
+    states: list[Tensor] = []
+    with graph.scope("update"):
+        for parameter, gradient in gradients.items():
+            weights = parameter.tensor
+            moments = {
+                name: graph.state(
+                    f"optimizer.{name}.{parameter.name}",
+                    weights.shape,
+                    weights.dtype,
+                    label=f"{name}.{weights.name}",
+                    partition=parameter.partition,
+                )
+                for name in _MOMENTS[options["optimizer"]]
+            }
+            given = {"weights": weights, "gradient": gradient, **moments, **shared}
+            new = formulas.call(given, decay=_decays(parameter, options))
+            for name, old in {"weights": weights, **moments}.items():
+                graph.update(old, new[f"new_{name}"].named(f"new.{old.name}"))
+            states += moments.values()
+    return states, new
+
+
+def _flat(
+    net: Network, gradients: Gradients, shared: Mapping[str, Tensor], formulas: Formulas, options: Options
+) -> tuple[list[Tensor], dict[str, Tensor]]:
+    graph, dtype = net.graph, shared["loss"].dtype
+    shape = (sum(prod(parameter.shape) for parameter in gradients),)
+    moments = {
+        name: graph.state(f"optimizer.{name}", shape, dtype, label=name, partition=spread(shape, [None], options))
+        for name in _MOMENTS[options["optimizer"]]
     }
-    rate = graph.input("learning_rate", (), dtype)
-    given = {**state, "learning_rate": rate, "loss": loss}
-    for name, tensors in (("weights", [parameter.tensor for parameter in net.parameters]), ("gradient", gradients)):
-        given[name] = graph.concatenate([_flat(tensor) for tensor in tensors], 0).named(name)
-    numbers = {option.name: exact(options[option.name]) for option in OPTIMIZER_OPTIONS[optimizer]}
-    new = inline(f"graph/{optimizer}.j2", given, [f"new_{name}" for name in ("weights", *state)], **numbers)
-
-    start = 0
-    for parameter, size in zip(net.parameters, sizes, strict=True):
-        part = new["new_weights"].slice(0, start, start := start + size)
-        graph.update(parameter.tensor, part.reshape(parameter.tensor.shape).named(f"new.{parameter.label}"))
-    for name, tensor in state.items():
+    given = {**moments, **shared}
+    for name, tensors in (("weights", [parameter.tensor for parameter in gradients]), ("gradient", gradients.values())):
+        given[name] = graph.concatenate([_vector(tensor) for tensor in tensors], 0).named(name)
+    if options["decay_matrices_only"]:
+        parts = [_vector(p.tensor) if _decays(p, options) else graph.full(p.shape, 0, dtype) for p in gradients]
+        given["decayed"] = graph.concatenate([_vector(part) for part in parts], 0).named("decayed")
+    new, start = formulas.inline(given, decay=True), 0
+    for parameter in gradients:
+        part = new["new_weights"].slice(0, start, start := start + prod(parameter.shape))
+        graph.update(parameter.tensor, part.reshape(parameter.shape).named(f"new.{parameter.tensor.name}"))
+    for name, tensor in moments.items():
         graph.update(tensor, new[f"new_{name}"])
-    return [*state.values(), rate]
+    return list(moments.values()), new
 
 
-def _flat(tensor: Tensor) -> Tensor:
+def _vector(tensor: Tensor) -> Tensor:
     return tensor if len(tensor.shape) == 1 else tensor.reshape(prod(tensor.shape)).named(f"{tensor.name}_1d")

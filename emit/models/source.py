@@ -50,3 +50,21 @@ def _download(name: str) -> Path:
             f"{name} is no local file, and the hub did not give its config.json ({type(error).__name__}); "
             "check the name and the network, or give a downloaded folder"
         ) from error
+
+
+def source_file(source: Source, name: str) -> Path | None:
+    """The file of this name beside a model's config, if there is one. From the hub, it is downloaded."""
+    if isinstance(source, Mapping) or source in presets():
+        return None
+    if os.path.exists(source):  # noqa: PTH110
+        path = (Path(source) if Path(source).is_dir() else Path(source).parent) / name
+        return path if path.exists() else None
+    hub = import_extra("huggingface_hub", "hub")
+    try:
+        return Path(hub.hf_hub_download(str(source), name))
+    except hub.errors.EntryNotFoundError:
+        return None
+    except Exception as error:
+        raise EmitError(
+            f"the hub did not give {source}'s {name} ({type(error).__name__}); check the network"
+        ) from error

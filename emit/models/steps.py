@@ -1,32 +1,37 @@
-"""From a model request to the module of its forward, gradient or training step."""
+"""From a model request to the module of one of its steps."""
 
+import warnings
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from emit.errors import EmitError, blamed_on
-from emit.graph.graph import Graph
 from emit.graph.tensor import Tensor
 from emit.models import optimizers
 from emit.models.config import typed
-from emit.models.network import Network
+from emit.models.network import Network, Parameter
 from emit.models.request import ModelRequest
 from emit.text.module import Module
 
-_WHAT = {"forward": "Forward pass", "grad": "Loss and gradients", "train": "Training step"}
+_WHAT = {
+    "forward": "Forward pass",
+    "grad": "Loss and gradients",
+    "train": "Training step",
+    "prefill": "Prefill step",
+    "decode": "Decoding step",
+}
 
 
 class Defined(NamedTuple):
     net: Network
     output_name: str
     output: Tensor  # In the master weights' type.
+    loss: Tensor | None  # In a step that trains.
 
 
 def define(request: ModelRequest) -> Defined:
     options, config, architecture = request.options, request.config, request.architecture
-    graph = Graph(**{name: options[name] for name in ("dtype", "target", "no_chlo", "locations", "composites")})
-    net, settings = (
-        Network(graph, options["dtype"], config["prefix"], config["num_labels"]),
-        typed(architecture, config),
-    )
+    net, settings = Network(config, options), typed(architecture, config)
 
     def definition(*inputs: Tensor) -> Tensor:
         with blamed_on(f"the definition of {architecture.model_type}"):
@@ -35,26 +40,53 @@ def define(request: ModelRequest) -> Defined:
             raise EmitError(f"the definition of {architecture.model_type} must return a Tensor, and gave {output!r}")
         return output
 
-    return Defined(net, *request.task.forward(net, config, options, definition))
+    name, output = request.task.forward(net, config, options, definition)
+    return Defined(net, name, output, request.task.loss(net, output).named("loss") if net.training else None)
 
 
 def emit_model(request: ModelRequest) -> Module:
     options = request.options
-    net, name, output = define(request)
-    parameters = [parameter.tensor for parameter in net.parameters]
+    net, name, output, loss = define(request)
     results, for_optimizer = {name: output}, []
-    if options["step"] != "forward":
-        loss = request.task.loss(net, output).named("loss")
-        results, gradients = {"loss": loss}, net.graph.gradients(loss)
+    if loss is not None:
+        trained = _trained(net, options["freeze"])
+        results, gradients = {"loss": loss}, net.graph.gradients(loss, [each.tensor for each in trained])
         if options["step"] == "grad":
             results |= gradients
         else:
-            for_optimizer = optimizers.update(net, loss, list(gradients.values()), options)
+            layout = options["optimizer_state"] or request.architecture.optimizer_state
+            for_optimizer = optimizers.update(
+                net, loss, dict(zip(trained, gradients.values(), strict=True)), layout, options
+            )
+    parameters = [tensor for parameter in net.parameters for tensor in parameter.arguments.values()]
     summary = f"{_WHAT[options['step']]} of a {request.architecture.model_type} model."
     return net.graph.module(
         results,
         symbol=options["symbol"],
         comment=(f"{summary} It is deterministic: no dropout, no stochastic depth.", request.command()),
-        arguments=[*parameters, *net.inputs, *for_optimizer],
-        mesh={"data": options["data_parallel"]},
+        arguments=[*parameters, *net.inputs.values(), *for_optimizer],
+        mesh=_mesh(request, net),
     )
+
+
+def _trained(net: Network, frozen: Sequence[str]) -> list[Parameter]:
+    names = [parameter.name for parameter in net.parameters]
+    for glob in frozen:
+        if not any(fnmatchcase(name, glob) for name in names):
+            raise EmitError(f"freeze {glob!r} matches no parameter; their names are like {names[0]} and {names[-1]}")
+    if not (trained := [parameter for parameter in net.parameters if parameter.trained]):
+        raise EmitError("every parameter is frozen, so there is nothing to train")
+    return trained
+
+
+def _mesh(request: ModelRequest, net: Network) -> dict[str, int]:
+    options, mesh = request.options, {"data": request.options["data_parallel"]}
+    if options["shard_weights"] and mesh["data"] == 1:
+        warnings.warn(
+            "shard_weights spreads the weights over the data_parallel devices, and there is one", stacklevel=3
+        )
+    if net.tensor_parallel == 1:
+        return mesh
+    if not net.is_split:
+        raise EmitError(f"a {request.architecture.model_type} model has no layer for tensor_parallel to split")
+    return mesh | {"model": net.tensor_parallel}

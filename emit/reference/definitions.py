@@ -5,8 +5,8 @@ gives there. The other ops take whole arrays: NumPy arrays of symbols, or the pr
 sizes may be symbols too. So they do not loop over elements.
 """
 
-from math import prod
 from itertools import product
+from math import prod
 from typing import Any
 
 import numpy as np

@@ -39,7 +39,11 @@ def check_model(
         request = make_model_request(source, **(options | implied))
     seed, factor = parsers.named("seed", parsers.seed, seed), read_slack(slack)
     kinds = listed(kinds)
-    steps = [request.options["step"]] if options.get("step") else request.steps[: None if theirs else 2]
+    steps = (
+        [request.options["step"]]
+        if options.get("step") or request.options["cache_length"]
+        else [step for step in ("forward", "grad", "train")[: 3 if theirs else 2] if step in request.steps]
+    )
     ours = {step: emit_model(request.stepping(step)) for step in steps}
     programs = matching(theirs, ours) if theirs else {step: read_program(module) for step, module in ours.items()}
     return concluded(
@@ -51,10 +55,13 @@ def check_model(
 def _implied_by(theirs: Program, request: ModelRequest) -> dict[str, Any]:
     """The options that a signature shows. Not a 16-bit dtype, since the weights are f32 then too."""
     implied: dict[str, Any] = {"dtype": "f64"} if theirs.inputs and theirs.inputs[0].dtype == "f64" else {}
-    for data in theirs.inputs[len(define(request).net.parameters) :][:1]:
-        if data.shape and isinstance(data.shape[0], int) and data.shape[0]:
-            implied["batch"] = data.shape[0]
-    return implied
+    data = theirs.inputs[sum(len(each.arguments) for each in define(request).net.parameters) :]
+    sizes = dict(zip(("batch", "length"), data[0].shape if data else (), strict=False))
+    if "cache_length" in request.task.options and data[2:] and len(data[2].shape) == 4:
+        sizes["cache_length"] = data[2].shape[2]
+        implied["step"] = "prefill"  # With one token a row, that is the decode step too.
+    taken = ("batch", *request.task.options)
+    return implied | {name: size for name, size in sizes.items() if name in taken and isinstance(size, int) and size}
 
 
 def check_steps(
@@ -68,7 +75,8 @@ def check_steps(
     quick: bool = False,
 ) -> CheckReport:
     """`programs` are by step, and have our signatures. A back end's failure is in the report."""
-    runner, named = choose(backend), read_kinds(kinds, [each.kind for each in settings(request, "train" in programs)])
+    request = request.stepping(max(programs, key=lambda step: len(programs[step].inputs)))
+    runner, named = choose(backend), read_kinds(kinds, [each.kind for each in settings(request)])
     tally = judge(programs, model_trials(request, programs, seed, named, quick), runner, slack)
     label = next(iter(programs.values())).label
     parts = [f"{request.name} {request.options['dtype']}", f"batch {request.options['batch']}"]

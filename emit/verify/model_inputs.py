@@ -10,18 +10,21 @@ from typing import Any
 import numpy as np
 
 from emit.arrays.types import Array, stored_as
-from emit.ir.types import static_sizes
+from emit.ir.types import FLOAT_TYPES, static_sizes
 from emit.models.network import Network, Parameter
 from emit.models.request import ModelRequest
-from emit.ops.record import Domain
+from emit.models.weights import as_arguments
 from emit.text.module import TensorSpec
 from emit.verify.inputs import Argument
+from emit.verify.token_inputs import arrange_tokens
 
 # A parameter's first value and its shape say what it is, but for these.
-_TABLE = re.compile(r"cls_token|position_embeddings")  # Random, and added to the activations.
+_TABLE = re.compile(
+    r"cls_token|_embeddings(\.weight)?$(?<!patch_embeddings\.weight)|embed_tokens|\bw[tp]e\."
+)  # Random, and added to the activations.
 _LAYER_SCALE = re.compile(r"layer_scale")  # Constant, and not the gain of a norm.
-_ATTENTION = re.compile(r"(query|value|attention\.output\.dense)\.weight")
-_BEFORE_ACTIVATION = re.compile(r"(intermediate\.dense|fc1|pwconv1|weights_in)\.weight")
+_ATTENTION = re.compile(r"(query|value|attention\.output\.dense|[qvo]_proj|attn\.c_attn|attn\.c_proj)\.weight")
+_BEFORE_ACTIVATION = re.compile(r"(intermediate\.dense|fc1|pwconv1|weights_in|c_fc)\.weight")
 _DRAWS = 4
 
 
@@ -32,12 +35,12 @@ class Setting:
     kind: str
     size: float = 1  # Of every activation.
     idle: bool = False  # The norms' gains are 0, so nearly every gradient is exactly 0.
-    bad_label: bool = False
+    bad_index: bool = False  # The last label, or in a step with a cache the last id, is out of range.
     draw: int = 0  # Which random weights.
     detail: str = ""
 
 
-def settings(request: ModelRequest, trains: bool) -> list[Setting]:
+def settings(request: ModelRequest) -> list[Setting]:
     """The most telling first."""
     least = 2.0**-9 if request.options["dtype"] == "f16" else 2.0**-24
     every_eps = [value for name, value in request.config.items() if name.endswith(("_eps", "_epsilon"))]
@@ -46,42 +49,45 @@ def settings(request: ModelRequest, trains: bool) -> list[Setting]:
     every_eps += [1e-6] if max(every_eps, default=0) < 1e-6 else []
     sizes = dict.fromkeys(2.0 ** round(np.log2(np.clip(eps**0.5, least, 1))) for eps in every_eps)
     near_eps = [Setting("near eps", size, detail=f"values about {size:.0e}") for size in sizes]
-    training = [Setting("zero gradients", idle=True), Setting("bad index", bad_label=True)] if trains else []
+    step = request.options["step"]
+    idle = [Setting("zero gradients", idle=True)] * (step == "train")
+    stateful = [Setting("bad index", bad_index=True)] * (step in ("train", "prefill", "decode"))
     # In a tiny network one draw of weights may happen to hide a layer.
     redrawn = [Setting("ordinary", draw=draw, detail=f"draw {draw + 1}") for draw in range(1, _DRAWS)]
-    return [Setting("ordinary"), near_eps[0], *training, *near_eps[1:], *redrawn]
+    return [Setting("ordinary"), near_eps[0], *idle, *stateful, *near_eps[1:], *redrawn]
 
 
 class ModelInputs:
     def __init__(self, request: ModelRequest, net: Network, specs: Sequence[TensorSpec], seed: int, draw: int) -> None:
-        """`specs` are the arguments of the step that takes the most."""
-        self._request, self._specs, self.draw = request, specs, draw
-        self.roles = {parameter.name: _role(parameter) for parameter in net.parameters}
-        self.data = [spec.name for spec in specs[len(self.roles) :][: len(net.inputs)]]
+        """`specs` are the arguments of the request's step, and `net` is its network."""
+        self._request, self._specs, self._domains, self.draw = request, specs, net.domains, draw
+        self.parameters = {parameter.name: parameter for parameter in net.parameters}
+        self.data = list(net.inputs)
+        self._roles = {parameter.name: _role(parameter) for parameter in net.parameters}
         random = np.random.default_rng([seed, draw])
-        self._drawn = {spec.name: self._draw(spec, random) for spec in specs}
+        # A matrix is drawn as [outputs, inputs], whichever way it is stored.
+        self._drawn = {
+            name: _weight(self._roles[name], each.shape[:: -1 if each.transposed else 1], random)
+            for name, each in self.parameters.items()
+        }
+        self._others = specs[sum(len(each.arguments) for each in net.parameters) :]
+        self._drawn |= {spec.name: self._draw(spec, random) for spec in self._others}
         self._sharpen()
         # Exact in the network's own type, so that rounding them takes nothing from the bound.
-        for name in (*self.roles, *self.data):
-            self._drawn[name] = stored_as(self._drawn[name], request.options["dtype"]).astype(np.float32)
+        for name in (*self.parameters, *self.data):
+            if self._drawn[name].dtype.kind == "f":
+                self._drawn[name] = stored_as(self._drawn[name], request.options["dtype"]).astype(np.float32)
+        arrange_tokens(self._drawn, self._domains, random)
 
     def _draw(self, spec: TensorSpec, random: np.random.Generator) -> Array:
-        shape, role = static_sizes(spec.shape), self.roles.get(spec.name)
-        if spec.name == "labels":
-            classes = Domain.index(self._request.config["num_labels"])
-            return Argument(spec.name, shape, spec.dtype, classes).ordinary(random)
-        noise: Array = np.asarray(random.standard_normal(shape, np.float32))
-        if spec.name.startswith("optimizer."):
-            return noise
-        if role == "matrix":
-            noise /= prod(shape[1:]) ** 0.5
-        elif role is not None:
-            noise = (role in ("gain", "layer scale")) + noise / (2 if role == "table" else 4)
-        return noise
+        shape = static_sizes(spec.shape)
+        if spec.dtype in FLOAT_TYPES:
+            return np.asarray(random.standard_normal(shape, np.float32))
+        return Argument(spec.name, shape, spec.dtype, self._domains[spec.name]).ordinary(random)
 
     def _sharpen(self) -> None:
         """With plain random weights, other functions would pass in 16 bits for exp and for the activation."""
-        matrices = [name for name, role in self.roles.items() if role == "matrix"]
+        matrices = [name for name, role in self._roles.items() if role == "matrix"]
         for name, following in pairwise(matrices):
             if _ATTENTION.search(name):
                 self._drawn[name] *= 2  # Attention is far from flat, and is not drowned by the other layers.
@@ -98,20 +104,24 @@ class ModelInputs:
                 columns[1::8] /= 4
 
     def made(self, setting: Setting) -> dict[str, Array]:
-        return {spec.name: stored_as(self._value(spec.name, setting), spec.dtype) for spec in self._specs}
+        arrays = {spec.name: stored_as(self._value(spec.name, setting), spec.dtype) for spec in self._others}
+        for name, parameter in self.parameters.items():
+            value = self._value(name, setting)
+            arrays |= as_arguments(parameter, np.ascontiguousarray(value.T) if parameter.transposed else value)
+        return arrays
 
     def _value(self, name: str, setting: Setting) -> Any:
-        drawn, role = self._drawn[name], self.roles.get(name)
+        drawn, role = self._drawn[name], self._roles.get(name)
         if name == "learning_rate":
             return 0.5
         if name.startswith("optimizer."):
             return self._state(name.split(".")[1], drawn, setting)
-        if name == "labels" and setting.bad_label:
-            return np.append(drawn.ravel()[:-1], self._request.config["num_labels"]).reshape(drawn.shape)
+        if setting.bad_index and name == ("labels" if "labels" in self._drawn else "input_ids"):
+            return np.append(drawn.ravel()[:-1], self._domains[name].size).reshape(drawn.shape)
         if role in ("matrix", "layer scale") or drawn.dtype.kind != "f":
             return drawn
         # With the data, all that is added, and the gains scaled alike, every norm sees values of that size.
-        return drawn * (0 if setting.idle and role == "gain" else setting.size)
+        return drawn * (0 if setting.idle and role == "gain" else setting.size ** (2 if role == "variance" else 1))
 
     def _state(self, name: str, noise: Array, setting: Setting) -> Any:
         # With no gradient, moments as small as AdamW's eps make that eps matter.
@@ -123,9 +133,21 @@ class ModelInputs:
         return noise * (size if setting.size == 1 else 0)  # Old moments would drown small gradients.
 
 
+def _weight(role: str, shape: Sequence[int], random: np.random.Generator) -> Array:
+    noise: Array = np.asarray(random.standard_normal(shape, np.float32))
+    if role == "matrix":
+        noise /= prod(shape[1:]) ** 0.5
+        return noise
+    if role == "variance":
+        return np.exp(noise / 4)
+    return (role in ("gain", "layer scale")) + noise / (2 if role == "table" else 4)
+
+
 def _role(parameter: Parameter) -> str:
     if parameter.initial is None:
-        return "table" if _TABLE.search(parameter.name) or len(parameter.tensor.shape) < 2 else "matrix"
+        return "table" if _TABLE.search(parameter.name) or len(parameter.shape) < 2 else "matrix"
     if _LAYER_SCALE.search(parameter.name):
         return "layer scale"
+    if parameter.name.endswith("running_var"):
+        return "variance"
     return "gain" if parameter.initial else "bias"

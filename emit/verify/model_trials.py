@@ -13,9 +13,10 @@ from emit.ir.types import compute_type
 from emit.mlir.program import Program
 from emit.models.request import ModelRequest
 from emit.models.steps import define
+from emit.models.weights import from_arguments
 from emit.ops.record import resolve
-from emit.reference import networks
 from emit.reference.arrays import Scaled, largest, scaled
+from emit.reference.optimizers import optimise
 from emit.verify.bounds import Expected, Trial, for_scaled, limits
 from emit.verify.model_inputs import ModelInputs, Setting, settings
 
@@ -44,13 +45,12 @@ def model_trials(
     kinds: Collection[str] | None = None,
     quick: bool = False,
 ) -> Iterator[Trial]:
-    """For these steps' modules. `quick` gives at most three."""
-    specs = max((program.inputs for program in programs.values()), key=len)
-    net = define(request).net
+    """For these steps' modules, of which the request's takes the most. `quick` gives at most three."""
+    specs, net = programs[request.options["step"]].inputs, define(request).net
     work = memory.elements(specs) + activation_elements(net.graph)
     memory.require(48 * work, "checking this model")
     inputs, pairs = ModelInputs(request, net, specs, seed, 0), min(_BUDGET // (2 * work), _MOST_PAIRS)
-    chosen = [each for each in settings(request, "train" in programs) if kinds is None or each.kind in kinds]
+    chosen = [each for each in settings(request) if kinds is None or each.kind in kinds]
     is_large, seen = kinds is None and not pairs, set()
     for setting in chosen[: 3 if quick else None]:
         if kinds is None and pairs < _MOST_PAIRS and setting.kind in seen:
@@ -70,11 +70,18 @@ def model_trials(
 class _Reference:
     def __init__(self, request: ModelRequest, inputs: ModelInputs, arrays: dict[str, Array], setting: Setting) -> None:
         self._request, self._inputs, self._setting = request, inputs, setting
-        self._exact = {name: x.astype(np.float64) if x.dtype.kind == "f" else x for name, x in arrays.items()}
+        stored = {name for parameter in inputs.parameters.values() for name in parameter.arguments}
+        self._exact = {name: from_arguments(parameter, arrays) for name, parameter in inputs.parameters.items()}
+        self._exact |= {
+            name: x if x.dtype.kind in "iub" else x.astype(np.float64)
+            for name, x in arrays.items()
+            if name not in stored
+        }
+        self._trained = [name for name, parameter in inputs.parameters.items() if parameter.trained]
         self._dtype, self._wide = request.options["dtype"], compute_type(request.options["dtype"])
 
     def expected(self, pairs: int, trains: bool) -> dict[str, Expected]:
-        if self._setting.bad_label:  # The step must give NaN, and change nothing.
+        if self._setting.bad_index and trains:  # The step must give NaN, and change nothing.
             unchanged = self._exact | {"loss": np.array(np.nan)}
             return {name: Expected(x, np.broadcast_to(0.0, x.shape), self._wide) for name, x in unchanged.items()}
         want = self._run(self._exact)
@@ -83,12 +90,12 @@ class _Reference:
         return expected | (self._after_update(expected) if trains else {})
 
     def _run(self, arrays: Mapping[str, Array]) -> dict[str, Scaled]:
-        architecture, weights = self._request.architecture, {name: arrays[name] for name in self._inputs.roles}
-        data = [arrays[name] for name in self._inputs.data]
+        architecture, weights = self._request.architecture, {name: arrays[name] for name in self._inputs.parameters}
+        data = {name: arrays[name] for name in self._inputs.data if name in arrays}
         with blamed_on(f"the reference of {architecture.model_type}"):
-            results = resolve(architecture.reference)(self._request.config, weights, *data, arrays.get("labels"))
+            results = resolve(architecture.reference)(self._request.config, weights, data)
             found = {name: scaled(result) for name, result in results.items()}
-        if "labels" in arrays and (lacking := {"loss", *(f"grad.{name}" for name in weights)} - found.keys()):
+        if "labels" in arrays and (lacking := {"loss", *(f"grad.{name}" for name in self._trained)} - found.keys()):
             raise EmitError(f"the reference of {architecture.model_type} gives no {min(lacking)}; use step forward")
         return found
 
@@ -110,7 +117,11 @@ class _Reference:
     def _spreads(self, want: Mapping[str, Scaled], pairs: int, size: float) -> dict[str, float]:
         """Each disturbance is run with both signs, so that one of the two crosses any corner that is near."""
         random, spreads = np.random.default_rng(0), dict.fromkeys(want, 0.0)
-        floats = [name for name in (*self._inputs.roles, *self._inputs.data) if self._exact[name].dtype.kind == "f"]
+        floats = [
+            name
+            for name in (*self._inputs.parameters, *self._inputs.data)
+            if name in self._exact and self._exact[name].dtype.kind == "f"
+        ]
         for _ in range(pairs):
             noise = {name: random.uniform(-size, size, self._exact[name].shape) for name in floats}
             for sign in (1, -1):
@@ -120,13 +131,16 @@ class _Reference:
 
     def _after_update(self, expected: Mapping[str, Expected]) -> dict[str, Expected]:
         """The update is in the wide type. It may be off by as much as gradients within their bounds move it."""
-        gradients = {name: expected[f"grad.{name}"] for name in self._inputs.roles}
+        gradients = {name: expected[f"grad.{name}"] for name in self._trained}
 
         def updated(sign: int) -> dict[str, Array]:
             moved = {name: each.want + sign * each.bound for name, each in gradients.items()}
-            return networks.optimise(self._exact, moved, self._request.options)
+            return optimise(self._exact, moved, self._request.options)
 
-        new, above, below, results = updated(0), updated(1), updated(-1), {}
+        new, above, below = updated(0), updated(1), updated(-1)
+        # What is frozen comes back as it was. The reference itself gives the running statistics.
+        kept = {name: self._exact[name] for name in self._inputs.parameters if name not in new and name not in expected}
+        results = {name: Expected(x, np.broadcast_to(0.0, x.shape), self._wide) for name, x in kept.items()}
         for name, value in new.items():
             old, reach = self._exact[name], np.maximum(np.abs(above[name] - value), np.abs(below[name] - value))
             if name in gradients:  # The step is not monotonic in the gradient, so a tensor takes its widest.

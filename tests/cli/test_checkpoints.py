@@ -14,7 +14,8 @@ from support import SMALL_MODELS, assert_refused
 
 import emit
 from emit.arrays.files import encode, load_inputs
-from emit.models.checkpoint import _stored_names, pretrained_weights
+from emit.arrays.names import stored_names
+from emit.models.checkpoint import pretrained_weights
 
 CONFIG = SMALL_MODELS["vit"]
 UNUSED = {"pooler.scale": np.ones(4, ml_dtypes.float8_e4m3fn), "position_ids": np.arange(3)}
@@ -75,14 +76,15 @@ def test_a_head_is_added_or_dropped_with_its_prefix(weights, cli, tmp_path):
     assert_refused(cli("model bare --save-weights w.npz"), "'classifier.weight'", "--num-labels")
     outcome = cli("model bare --num-labels 7 --seed 4 -o m.mlir --save-weights w.safetensors")
     assert (outcome.status, "start anew" in outcome.err) == (0, True)
-    head = {n: a for n, a in emit.initial_weights(CONFIG, num_labels=7, seed=4).items() if n.startswith("classifier")}
+    drawn = 0.02 * np.random.default_rng(4).standard_normal((7, 6))
+    head = {"classifier.weight": drawn.astype("f4"), "classifier.bias": np.zeros(7, "f4")}
     assert_same(load_file("w.safetensors"), weights | head)
 
 
 def test_names_are_matched_by_one_prefix_and_old_spellings():
     stored = ["bert.a.LayerNorm.gamma", "bert.b", "cls.c"]
-    assert _stored_names(["a.LayerNorm.weight", "b", "c"], stored) == {"a.LayerNorm.weight": stored[0], "b": "bert.b"}
-    assert _stored_names(["a", "b", "c"], ["a", "b", "decoder.c"]) == {"a": "a", "b": "b"}
+    assert stored_names(["a.LayerNorm.weight", "b", "c"], stored) == {"a.LayerNorm.weight": stored[0], "b": "bert.b"}
+    assert stored_names(["a", "b", "c"], ["a", "b", "decoder.c"]) == {"a": "a", "b": "b"}
 
 
 @pytest.mark.parametrize(

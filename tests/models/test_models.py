@@ -108,7 +108,7 @@ def test_donation_never_changes_the_callers_arrays():
 @pytest.mark.parametrize(
     ("change", "flags", "word"),
     [
-        ({"model_type": "bert"}, "", "'bert' is not supported"),
+        ({"model_type": "swin"}, "", "'swin' is not supported"),
         ({"hidden_act": "mish"}, "", "hidden_act: 'mish'"),
         ({"architectures": ["ViTForMaskedImageModeling"]}, "", "ViTForMaskedImageModeling"),
         ({"pruned_heads": {"0": [1]}}, "", "pruned_heads"),

@@ -74,7 +74,7 @@ def test_network_gradients_against_finite_differences(name):
     options = {"dtype": "f64", "batch": 2, "step": "grad", "num_labels": 3, "image_size": (9, 16)}
     config = make_model_request(SMALL_MODELS[name], **options).config
     weights = random_inputs(emit.model(SMALL_MODELS[name], **options))
-    data = weights.pop("pixel_values"), weights.pop("labels")
-    results = networks.run(config, weights, *data)
+    data = {name: weights.pop(name) for name in ("pixel_values", "labels")}
+    results = networks.run(config, weights, data)
     gradients = {key: results[f"grad.{key}"].value for key in weights}
-    assert_directional_derivative(lambda w: networks.run(config, w, *data)["loss"].value, weights, gradients)
+    assert_directional_derivative(lambda w: networks.run(config, w, data)["loss"].value, weights, gradients)

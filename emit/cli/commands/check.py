@@ -30,7 +30,7 @@ def add_arguments(parser: Parser) -> None:
 def run(args: Namespace) -> int:
     options = keywords(args, "file", "kinds", "slack", "seed", *BACKEND_KEYWORDS)
     if _is_model(args.subject):
-        ask_for_host_devices(options.get("data_parallel"))
+        ask_for_host_devices(options.get("data_parallel"), options.get("tensor_parallel"))
         report = emit.check_model(args.subject, **options)
     else:
         report = emit.check(args.subject, options.pop("shape", None), **options)

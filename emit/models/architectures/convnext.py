@@ -55,9 +55,9 @@ def _block(net: Network, config: Config, name: str, x: Tensor) -> Tensor:
     width = x.shape[-1]
     x = net.conv(f"{name}.dwconv", x, width, (7, 7), groups=width, padding=3)
     x = _channel_norm(net, f"{name}.layernorm", x)
-    x = net.dense(f"{name}.pwconv1", x, 4 * width)
+    x = net.dense(f"{name}.pwconv1", x, 4 * width, split="output")
     x = net.apply(config.hidden_act, x)
-    x = net.dense(f"{name}.pwconv2", x, width)
+    x = net.dense(f"{name}.pwconv2", x, width, split="input")
     if (initial := config.layer_scale_init_value) > 0:
         x = net.scale(f"{name}.layer_scale_parameter", x, initial)
     return x
@@ -72,6 +72,7 @@ CONVNEXT = Architecture(
     class_prefix="ConvNext",
     config=Config,
     define=convnext,
+    optimizer_state="flat",
     inert=("drop_path_rate", "out_features", "out_indices", "stage_names"),
     presets={"convnext-tiny": {"num_labels": 1000}},
     sample={

@@ -52,8 +52,8 @@ def _block(net: Network, config: Config, name: str, x: Tensor) -> Tensor:
         h = net.apply("swish", h.slice(2, 0, hidden)) * h.slice(2, hidden, 2 * hidden)
         h = net.dense(f"{name}.mlp.weights_out", h, width)
     else:
-        h = net.apply(config.hidden_act, net.dense(f"{name}.mlp.fc1", h, hidden))
-        h = net.dense(f"{name}.mlp.fc2", h, width)
+        h = net.apply(config.hidden_act, net.dense(f"{name}.mlp.fc1", h, hidden, split="output"))
+        h = net.dense(f"{name}.mlp.fc2", h, width, split="input")
     return x + net.scale(f"{name}.layer_scale2.lambda1", h, initial)
 
 
@@ -90,6 +90,7 @@ DINOV2 = Architecture(
     class_prefix="Dinov2",
     config=Config,
     define=dinov2,
+    optimizer_state="flat",
     inert=(
         "hidden_dropout_prob", "attention_probs_dropout_prob", "drop_path_rate", "use_mask_token", "out_features",
         "out_indices", "stage_names", "apply_layernorm", "reshape_hidden_states",

@@ -52,15 +52,19 @@ def _block(net: Network, config: Config, name: str, x: Tensor) -> Tensor:
     h = net.norm("layer_norm", f"{name}.layernorm_before", x, eps=config.layer_norm_eps)
     x = x + attend(net, config, f"{name}.attention", h)
     h = net.norm("layer_norm", f"{name}.layernorm_after", x, eps=config.layer_norm_eps)
-    h = net.apply(config.hidden_act, net.dense(f"{name}.intermediate.dense", h, config.intermediate_size))
-    return x + net.dense(f"{name}.output.dense", h, x.shape[-1])
+    h = net.apply(
+        config.hidden_act, net.dense(f"{name}.intermediate.dense", h, config.intermediate_size, split="output")
+    )
+    return x + net.dense(f"{name}.output.dense", h, x.shape[-1], split="input")
 
 
 def attend(net: Network, config: Encoder, name: str, x: Tensor) -> Tensor:
+    if config.num_attention_heads % net.tensor_parallel:
+        raise EmitError(f"tensor_parallel must divide num_attention_heads = {config.num_attention_heads}")
     roles = ("query", "key", "value")
-    q, k, v = (net.dense(f"{name}.attention.{role}", x, x.shape[-1], config.qkv_bias) for role in roles)
+    q, k, v = (net.dense(f"{name}.attention.{role}", x, x.shape[-1], config.qkv_bias, split="output") for role in roles)
     mixed = net.apply("attention", q, k, v, heads=config.num_attention_heads)
-    return net.dense(f"{name}.output.dense", mixed, x.shape[-1])
+    return net.dense(f"{name}.output.dense", mixed, x.shape[-1], split="input")
 
 
 def patch_grid(config: Encoder, height: int, width: int) -> tuple[int, int]:
@@ -89,6 +93,7 @@ VIT = Architecture(
     class_prefix="ViT",
     config=Config,
     define=vit,
+    optimizer_state="flat",
     inert=("hidden_dropout_prob", "attention_probs_dropout_prob", "encoder_stride", "pooler_output_size", "pooler_act"),
     presets={"vit-tiny": {"hidden_size": 192, "num_attention_heads": 3, "intermediate_size": 768, "num_labels": 1000}},
     sample={

@@ -8,6 +8,8 @@ from emit.errors import EmitError
 from emit.ir.types import compute_type
 from emit.models.architecture import Architecture
 from emit.models.fields import read_fields
+from emit.models.tasks import heads
+from emit.ops.record import Domain
 from emit.options import Options
 
 if TYPE_CHECKING:
@@ -15,36 +17,32 @@ if TYPE_CHECKING:
     from emit.models.network import Network
 
 
+_HEAD = "ForImageClassification"
+
+
 @dataclass(frozen=True)
 class _Settings:
     num_channels: int = 3
     image_size: tuple[int, int] = (224, 224)
-    num_labels: int | None = None
-    problem_type: str | None = None
 
 
 class ImageClassification:
+    options: tuple[str, ...] = ("image_size", "num_labels")
+
     def read(self, architecture: Architecture, raw: Mapping[str, Any], options: Options) -> dict[str, Any]:
-        settings = read_fields(_Settings, raw)
-        labels = _labels(raw, settings["num_labels"], architecture.class_prefix)
-        settings |= {
-            "num_labels": options["num_labels"] or labels,
+        settings, named = read_fields(_Settings, raw), heads.named_head(architecture, raw, [_HEAD])
+        stored = None if named == "Model" else heads.classes(raw, named == _HEAD)
+        labels = options["num_labels"] or stored
+        return settings | {
             "image_size": options["image_size"] or settings["image_size"],
-            "prefix": f"{architecture.model_type}." if labels else "",  # How the checkpoint's names begin.
+            "head": _HEAD if labels else None,
+            "num_labels": labels,
+            "prefix": heads.prefix(architecture, bool(stored)),
+            "trains": heads.classifier_trains(raw, labels, options["step"]),
         }
-        if options["step"] not in self.steps(settings):
-            if settings["problem_type"] not in _SINGLE_LABEL:
-                raise EmitError(
-                    f"problem_type {settings['problem_type']!r} is not supported; the loss is cross-entropy"
-                )
-            raise EmitError(
-                "a loss needs a head with at least 2 classes, which this model lacks; give --num-labels 2 or more"
-            )
-        return settings
 
     def steps(self, settings: Mapping[str, Any]) -> tuple[str, ...]:
-        has_loss = (settings["num_labels"] or 0) > 1 and settings["problem_type"] in _SINGLE_LABEL
-        return ("forward", "grad", "train") if has_loss else ("forward",)
+        return ("forward", "grad", "train") if settings["trains"] else ("forward",)
 
     def forward(
         self, net: "Network", settings: Mapping[str, Any], options: Options, define: Callable[..., "Tensor"]
@@ -58,24 +56,5 @@ class ImageClassification:
         return "logits" if net.num_labels else "last_hidden_state", output.astype(wide)
 
     def loss(self, net: "Network", output: "Tensor") -> "Tensor":
-        return net.apply("softmax_cross_entropy", output, net.data("labels", output.shape[:1], "i32"))
-
-
-_SINGLE_LABEL = (None, "single_label_classification")
-
-
-def _labels(raw: Mapping[str, Any], count: int | None, prefix: str) -> int | None:
-    """How many classes the head has, or None for a model without one."""
-    supported = ([f"{prefix}Model"], [f"{prefix}ForImageClassification"])
-    architectures = raw.get("architectures")
-    if architectures and architectures not in supported:
-        raise EmitError(f"architectures {architectures!r} is not supported; use {supported[0]} or {supported[1]}")
-    if architectures == supported[0]:
-        return None
-    if not isinstance(names := {} if raw.get("id2label") is None else raw["id2label"], Mapping):
-        raise EmitError("id2label must map class numbers to names")
-    if count is None:
-        return len(names) or (2 if architectures else None)
-    if names and len(names) != count:
-        raise EmitError(f"num_labels is {count} and id2label has {len(names)} classes; remove one of them")
-    return count
+        labels = net.data("labels", output.shape[:1], "i32", Domain.index(output.shape[1]))
+        return net.apply("softmax_cross_entropy", output, labels)

@@ -12,8 +12,13 @@ if TYPE_CHECKING:  # Reading a request loads no graph.
 
 
 class Task(Protocol):
+    options: tuple[str, ...]  # Those of TASK_OPTIONS that it takes.
+
     def read(self, architecture: Architecture, raw: Mapping[str, Any], options: Options) -> dict[str, Any]:
-        """The settings of the config that are the task's, with the options that override them applied."""
+        """The settings of the config that are the task's, with the options that override them applied.
+
+        They include `head` (a suffix of the class's name, or None), `num_labels` and `prefix`.
+        """
 
     def steps(self, settings: Mapping[str, Any]) -> tuple[str, ...]:
         """Those that a model with these settings has."""

@@ -1,0 +1,94 @@
+"""The options of a model: keywords of `emit.model`, flags and manifest keys."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from emit import parsers
+from emit.errors import EmitError
+from emit.layer.request import DTYPE, TARGET, TEXT_OPTIONS, check_eps
+from emit.ops.storage import FORMATS
+from emit.options import Option, read_options, refuse_unknown
+
+STEPS = ("forward", "grad", "train", "prefill", "decode")
+
+
+def _decay_rate(value: object) -> float:
+    if not 0 <= (rate := parsers.real(value)) < 1:
+        raise EmitError(f"{rate} must be at least 0, and below 1")
+    return rate
+
+
+def _positive(value: object) -> float:
+    if not 1e-30 <= (number := parsers.real(value)) <= 1e30:
+        raise EmitError(f"{number} must be positive, from 1e-30 to 1e30")
+    return number
+
+
+def _batch(value: object) -> int | str:
+    """A number, or the name of a dynamic size."""
+    if isinstance(value, str) and (value.strip() == "?" or value.strip()[:1].isupper()):
+        shape, _ = parsers.shape_and_dtype([value.strip().replace("?", "B")])
+        return shape[0]
+    return parsers.positive_integer(value)
+
+
+OPTIMIZER_OPTIONS = {
+    "adamw": (
+        Option("beta1", _decay_rate, 0.9, "AdamW's decay of the mean gradient"),
+        Option("beta2", _decay_rate, 0.999, "AdamW's decay of the mean square"),
+        Option("adam_eps", parsers.real, 1e-8, "added to AdamW's denominator"),
+        Option("weight_decay", parsers.fraction, 0.01, "AdamW's decay of the parameters"),
+        Option("decay_matrices_only", parsers.flag, False, "no weight decay for biases, norms and layer scales"),
+    ),
+    "sgd": (Option("momentum", parsers.fraction, 0.9, "SGD's momentum"),),
+}
+_TRAINING_OPTIONS = (
+    Option("optimizer", parsers.one_of("optimizer", list(OPTIMIZER_OPTIONS)), "adamw", "adamw or sgd"),
+    Option("optimizer_state", parsers.one_of("optimizer_state", ("split", "flat")), None, "split or flat"),
+    Option("clip_norm", _positive, None, "scale the gradients down to this global norm"),
+)
+# Each task takes some of these.
+TASK_OPTIONS = (
+    Option("image_size", parsers.pair(1), None, "in place of the config's, such as 224 or 192x256"),
+    Option("num_labels", parsers.positive_integer, None, "in place of the config's; adds a head if it has none"),
+    Option("length", parsers.positive_integer, None, "tokens in a row; 1 for decode"),
+    Option("cache_length", parsers.positive_integer, None, "slots in the cache, for prefill and decode"),
+)
+MODEL_OPTIONS = (
+    Option("batch", _batch, 1, "rows in one step, over all devices; for images, ? or a capital name is dynamic"),
+    Option("step", parsers.one_of("step", STEPS), "forward", "forward, grad, train, prefill or decode"),
+    *TASK_OPTIONS,
+    Option("weights", parsers.one_of("weights", FORMATS), "f32", "the matrices as f32, bf16, f16, int8 or int4"),
+    Option("freeze", parsers.words, (), "globs of parameters that get no gradient; may be repeated"),
+    Option("data_parallel", parsers.positive_integer, 1, "split the batch over this many devices"),
+    Option("tensor_parallel", parsers.positive_integer, 1, "split heads and hidden layers over this many devices"),
+    Option("shard_weights", parsers.flag, False, "spread parameters and their state over the data-parallel devices"),
+    *_TRAINING_OPTIONS,
+    *OPTIMIZER_OPTIONS["adamw"],
+    *OPTIMIZER_OPTIONS["sgd"],
+    DTYPE,
+    TARGET,
+    *TEXT_OPTIONS,
+)
+
+
+def read_model_options(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Every option, checked against the others. One that would do nothing is refused."""
+    refuse_unknown(settings, MODEL_OPTIONS, "a model")
+    options = read_options(MODEL_OPTIONS, settings)
+    step = options["step"]
+    for optimizer, own in OPTIMIZER_OPTIONS.items():
+        for option in (*_TRAINING_OPTIONS, *own):
+            if option.name in settings and step != "train":
+                raise EmitError(f"{option.name} is for step train; add that, or leave it out")
+            if option.name in settings and option in own and options["optimizer"] != optimizer:
+                raise EmitError(f"{option.name} is for optimizer {optimizer}; choose that, or leave it out")
+    check_eps(options["adam_eps"], options["dtype"], "adam_eps")
+    if options["freeze"] and step not in ("grad", "train"):
+        raise EmitError("freeze is for steps grad and train; add one, or leave it out")
+    if options["weights"] != "f32" and step in ("grad", "train"):
+        raise EmitError(f"step {step} needs f32 master weights; leave out weights, or use dtype for 16-bit layers")
+    batch, devices = options["batch"], options["data_parallel"]
+    if devices > 1 and (isinstance(batch, str) or batch % devices):
+        raise EmitError(f"data_parallel must divide the batch of {batch}, and is {devices}")
+    return options

@@ -1,0 +1,107 @@
+"""From token ids to logits or hidden states: causal language models, and bidirectional encoders."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from emit.errors import EmitError
+from emit.ir.types import compute_type
+from emit.models.architecture import Architecture
+from emit.models.tasks import heads
+from emit.models.tokens import CachedTokens, Tokens
+from emit.ops.record import Domain
+from emit.options import Options
+
+if TYPE_CHECKING:
+    from emit.graph.tensor import Tensor
+    from emit.models.network import Network
+
+IGNORED_LABEL = -100
+_USUAL_LENGTH, _USUAL_CACHE_LENGTH = 128, 1024  # Unless the model has fewer positions.
+_CLASSIFIER = "ForSequenceClassification"
+
+
+class TextGeneration:
+    options: tuple[str, ...] = ("length", "cache_length")
+
+    def read(self, architecture: Architecture, raw: Mapping[str, Any], options: Options) -> dict[str, Any]:
+        if options["cache_length"] and options["step"] not in ("prefill", "decode"):
+            raise EmitError("cache_length is for steps prefill and decode; add one, or leave it out")
+        if options["step"] == "decode" and options["length"] not in (None, 1):
+            raise EmitError(f"step decode takes one token a row, and length is {options['length']}; use step prefill")
+        has_head = heads.named_head(architecture, raw, ["ForCausalLM", "LMHeadModel"]) != "Model"
+        return {
+            "head": "ForCausalLM" if has_head else None,
+            "num_labels": None,
+            "prefix": heads.prefix(architecture, has_head),
+        }
+
+    def steps(self, settings: Mapping[str, Any]) -> tuple[str, ...]:
+        return ("forward", "grad", "train", "prefill", "decode") if settings["head"] else ("forward",)
+
+    def forward(
+        self, net: "Network", settings: Mapping[str, Any], options: Options, define: Callable[..., "Tensor"]
+    ) -> tuple[str, "Tensor"]:
+        ids = _ids(net, settings, options)
+        if options["step"] not in ("prefill", "decode"):
+            return _output(net, define(Tokens(net, ids, _mask(net, ids), causal=True)))
+        usual = min(_USUAL_CACHE_LENGTH, settings["max_position_embeddings"])
+        slots = options["cache_length"] or max(usual, ids.shape[1])
+        positions = net.data("positions", ids.shape, "i32", Domain.index(slots, also=[-1]))
+        tokens = CachedTokens(net, ids, positions, slots, settings["vocab_size"])
+        name, logits = _output(net, define(tokens))
+        return name, tokens.marked(logits)
+
+    def loss(self, net: "Network", output: "Tensor") -> "Tensor":
+        """Each token predicts the next label. Shifting the labels, and not the logits, copies nothing large."""
+        labels, graph = _token_labels(net, output), net.graph
+        shifted = graph.concatenate([labels[:, 1:], graph.full((labels.shape[0], 1), IGNORED_LABEL, "i32")], 1)
+        return net.apply("softmax_cross_entropy", output, shifted.named("next_labels"), ignore_index=IGNORED_LABEL)
+
+
+class TextEncoding:
+    options: tuple[str, ...] = ("length", "num_labels")
+
+    def read(self, architecture: Architecture, raw: Mapping[str, Any], options: Options) -> dict[str, Any]:
+        named = heads.named_head(architecture, raw, ["ForMaskedLM", _CLASSIFIER])
+        labels = options["num_labels"] or (heads.classes(raw, bool(named)) if named in (None, _CLASSIFIER) else None)
+        head = _CLASSIFIER if labels else named if named != "Model" else None
+        return {
+            "head": head,
+            "num_labels": labels,
+            "prefix": heads.prefix(architecture, bool(head)),
+            "trains": head == "ForMaskedLM" or heads.classifier_trains(raw, labels, options["step"]),
+        }
+
+    def steps(self, settings: Mapping[str, Any]) -> tuple[str, ...]:
+        return ("forward", "grad", "train") if settings["trains"] else ("forward",)
+
+    def forward(
+        self, net: "Network", settings: Mapping[str, Any], options: Options, define: Callable[..., "Tensor"]
+    ) -> tuple[str, "Tensor"]:
+        ids = _ids(net, settings, options)
+        mask = _mask(net, ids)
+        types = net.data("token_type_ids", ids.shape, "i32", Domain.index(settings["type_vocab_size"]))
+        return _output(net, define(Tokens(net, ids, mask, causal=False), types))
+
+    def loss(self, net: "Network", output: "Tensor") -> "Tensor":
+        return net.apply("softmax_cross_entropy", output, _token_labels(net, output), ignore_index=IGNORED_LABEL)
+
+
+def _ids(net: "Network", settings: Mapping[str, Any], options: Options) -> "Tensor":
+    if isinstance(options["batch"], str):
+        raise EmitError("a text model needs a static batch")
+    usual = min(_USUAL_LENGTH, settings["max_position_embeddings"], options["cache_length"] or _USUAL_LENGTH)
+    length = 1 if options["step"] == "decode" else options["length"] or usual
+    return net.data("input_ids", (options["batch"], length), "i32", Domain.index(settings["vocab_size"]))
+
+
+def _mask(net: "Network", ids: "Tensor") -> "Tensor":
+    return (net.data("attention_mask", ids.shape, "i32", Domain.mask()) != 0).named("is_token")
+
+
+def _token_labels(net: "Network", logits: "Tensor") -> "Tensor":
+    return net.data("labels", logits.shape[:-1], "i32", Domain.index(logits.shape[-1], also=[IGNORED_LABEL]))
+
+
+def _output(net: "Network", output: "Tensor") -> tuple[str, "Tensor"]:
+    return "logits" if net.head else "last_hidden_state", output.astype(compute_type(net.dtype))

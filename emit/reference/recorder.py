@@ -1,0 +1,118 @@
+"""Runs a network of reference layers in float64, and then runs it backwards."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from emit.reference import activations, layers, norms, windows
+from emit.reference.arrays import Array, Arrays, Options, Results, Scaled, largest, scaled
+
+
+class Variable:
+    """An array that collects its gradient, and the size of the terms that made it."""
+
+    def __init__(self, value: Array) -> None:
+        self.value, self.scale = value, 0.0
+        self.gradient: Any = 0.0
+
+
+class Recorder:
+    """Runs reference layers, and can then run them backwards."""
+
+    def __init__(self, weights: Arrays) -> None:
+        self.weights = {name: Variable(array) for name, array in weights.items()}
+        self._undo: list[Callable[[], None]] = []
+
+    def layer(self, function: Callable[[Arrays, Options], Results], options: Options, **inputs: Variable) -> Variable:
+        arrays = {name: variable.value for name, variable in inputs.items()}
+        output = Variable(scaled(function(arrays, options)["y"]).value)
+
+        def backward() -> None:
+            results = function({**arrays, "dy": np.broadcast_to(output.gradient, output.value.shape)}, options)
+            for name, variable in inputs.items():
+                if f"d{name}" in results:
+                    gradient, size = scaled(results[f"d{name}"])
+                    variable.gradient = variable.gradient + gradient
+                    variable.scale += size
+
+        self._undo.append(backward)
+        return output
+
+    def linear(self, x: Variable, forward: Callable[[Array], Array], adjoint: Callable[[Array], Array]) -> Variable:
+        def function(inputs: Arrays, options: Options) -> Results:
+            return {"dx": adjoint(inputs["dy"])} if "dy" in inputs else {"y": forward(inputs["x"])}
+
+        return self.layer(function, {}, x=x)
+
+    def gather(self, x: Variable, rearrange: Callable[[Array], Array]) -> Variable:
+        """Any slicing, transposing or repeating. Doing it to the indices says where gradients go."""
+        index = rearrange(np.arange(x.value.size).reshape(x.value.shape))
+        return self.linear(
+            x,
+            lambda array: array.ravel()[index],
+            lambda dy: np.bincount(index.ravel(), dy.ravel(), x.value.size).reshape(x.value.shape),
+        )
+
+    def add(self, a: Variable, b: Variable) -> Variable:
+        return self.layer(
+            lambda i, _: {"y": i["a"] + i["b"], "da": i.get("dy", i["a"]), "db": i.get("dy", i["b"])},
+            {},
+            a=a,
+            b=b,
+        )
+
+    def multiply(self, a: Variable, b: Variable) -> Variable:
+        return self.layer(
+            lambda i, _: {"y": i["a"] * i["b"], "da": i.get("dy", 0) * i["b"], "db": i.get("dy", 0) * i["a"]},
+            {},
+            a=a,
+            b=b,
+        )
+
+    def join(self, a: Variable, b: Variable) -> Variable:
+        def function(inputs: Arrays, options: Options) -> Results:
+            if "dy" in inputs:
+                return dict(zip(("da", "db"), np.split(inputs["dy"], [a.value.shape[1]], 1), strict=True))
+            return {"y": np.concatenate([inputs["a"], inputs["b"]], 1)}
+
+        return self.layer(function, {}, a=a, b=b)
+
+    def activation(self, name: str, x: Variable) -> Variable:
+        value, slope, _ = getattr(activations, name)(x.value)
+        return self.linear(x, lambda _: value, lambda dy: dy * slope)
+
+    def named(self, function: Callable[..., Results], name: str, x: Variable, **options: Any) -> Variable:
+        """A layer with the checkpoint's NAME.weight and, if it has one, NAME.bias."""
+        roles = ("gamma", "beta") if "eps" in options else ("weight", "bias")
+        pairs = zip(roles, (f"{name}.weight", f"{name}.bias"), strict=True)
+        return self.layer(
+            function, options, x=x, **{role: self.weights[key] for role, key in pairs if key in self.weights}
+        )
+
+    def conv(self, name: str, x: Variable, stride: Sequence[int], padding: int = 0, groups: int = 1) -> Variable:
+        options = {"stride": stride, "padding": (padding, padding), "groups": groups, "channels_last": False}
+        return self.named(windows.conv2d, name, x, **options)
+
+    def norm(self, name: str, x: Variable, eps: float, axis: int = -1) -> Variable:
+        return self.named(norms.layer_norm, name, x, eps=eps, axes=(axis,))
+
+    def dense(self, name: str, x: Variable) -> Variable:
+        return self.named(layers.dense, name, x)
+
+    def scale(self, name: str, x: Variable) -> Variable:
+        return (
+            self.layer(layers.layer_scale, {"axis": -1}, x=x, gamma=self.weights[name]) if name in self.weights else x
+        )
+
+    def gradients(self, loss: Variable, logits: Variable) -> dict[str, Scaled]:
+        """The loss, and grad.NAME for each weight."""
+        loss.gradient = np.ones(())
+        while self._undo:
+            self._undo.pop()()
+        results = {"loss": Scaled(loss.value, max(float(loss.value), largest(logits.value)))}
+        for name, weight in self.weights.items():
+            gradient = np.broadcast_to(weight.gradient, weight.value.shape)
+            # Softmax ignores a shift of all keys, so that bias has a true gradient of 0, and only noise to judge.
+            results[f"grad.{name}"] = Scaled(gradient, weight.scale if name.endswith("key.bias") else largest(gradient))
+        return results
