@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from emit.backends.registry import register_backend
     from emit.conformance.conform import conform
     from emit.conformance.report import ConformReport
+    from emit.decoding.complete import Completion, complete
     from emit.export.case import write_case, write_suite
     from emit.export.embedding import jax_function
     from emit.export.golden import GoldenReport, check_golden, update_golden
@@ -30,8 +31,10 @@ if TYPE_CHECKING:
     from emit.models.architecture import Architecture, register_architecture
     from emit.models.checkpoint import pretrained_weights
     from emit.models.fields import ActivationName
+    from emit.models.folder import save_pretrained
     from emit.models.network import Network
     from emit.models.render import model
+    from emit.models.tokens import Tokens
     from emit.models.weights import initial_weights
     from emit.proof.prove import prove, prove_pair
     from emit.proof.report import ProofReport
@@ -49,6 +52,7 @@ __all__ = [
     "BackendError",
     "Buffer",
     "CheckReport",
+    "Completion",
     "ConformReport",
     "DiffReport",
     "Domain",
@@ -68,6 +72,7 @@ __all__ = [
     "SweepReport",
     "Tensor",
     "TensorSpec",
+    "Tokens",
     "UnsupportedError",
     "activation",
     "build",
@@ -75,6 +80,7 @@ __all__ = [
     "check_golden",
     "check_model",
     "combine",
+    "complete",
     "conform",
     "diff",
     "generate",
@@ -89,6 +95,7 @@ __all__ = [
     "register_architecture",
     "register_backend",
     "run",
+    "save_pretrained",
     "sweep",
     "to_ir",
     "to_portable",
@@ -112,6 +119,9 @@ _LAZY = {
     "models.architecture": ("Architecture", "register_architecture"),
     "models.checkpoint": ("pretrained_weights",),
     "models.fields": ("ActivationName",),
+    "models.tokens": ("Tokens",),
+    "models.folder": ("save_pretrained",),
+    "decoding.complete": ("Completion", "complete"),
     "models.network": ("Network",),
     "models.weights": ("initial_weights",),
     "proof.prove": ("prove", "prove_pair"),

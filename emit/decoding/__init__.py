@@ -1,0 +1,1 @@
+"""Generates text with a language model's modules, on any back end."""

@@ -1,0 +1,143 @@
+"""`emit.complete`: from a prompt to the text that a model adds to it."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from emit import files, parsers
+from emit.backends.runner import BackendChoice, choose
+from emit.decoding.greedy import greedy
+from emit.errors import EmitError, import_extra
+from emit.models.checkpoint import pretrained_weights
+from emit.models.request import ModelRequest, make_model_request
+from emit.models.source import Source, read_source, source_file
+
+_LONGEST_CHUNK = 512  # Of the prompt, unless length says otherwise. Attention's memory grows with it.
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str  # The new text alone.
+    tokens: tuple[int, ...]
+    prompt_tokens: int
+    tokens_per_second: float | None  # From the second new token on, when all is compiled. None if there are too few.
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def complete(
+    source: Source,
+    prompt: str,
+    *,
+    max_tokens: int = 32,
+    on_text: Callable[[str], object] | None = None,
+    backend: BackendChoice = "pjrt",
+    device: str = "cpu",
+    backend_command: str | None = None,
+    timeout: float | None = None,
+    **options: Any,
+) -> Completion:
+    """Decode greedily, up to `max_tokens` or the end of the text. `on_text` gets each piece as it comes.
+
+    `options` are `model`'s. `length` is how much of the prompt one step takes.
+    """
+    most = parsers.named("max_tokens", parsers.whole_number, max_tokens)
+    runner = choose(backend, device, backend_command, timeout)
+    if options.get("step") is not None:
+        raise EmitError("complete runs the steps prefill and decode itself; leave out step")
+    options = {name: value for name, value in options.items() if value is not None} | {"step": "prefill"}
+    options.setdefault("batch", options.get("data_parallel", 1))
+    request = make_model_request(source, **options)
+    tokenizer, ends = _tokenizer(source), _end_tokens(source)
+    ids = _encoded(tokenizer, prompt, request)
+    options["cache_length"] = _cache_length(request, len(ids), most)
+    options["length"] = min(request.options["length"] or _LONGEST_CHUNK, len(ids))
+    tokens: list[int] = []
+    times: list[float] = []
+
+    def new_tokens() -> Iterator[int]:
+        weights = pretrained_weights(source, **options)
+        for token in islice(greedy(make_model_request(source, **options), weights, ids, runner), most):
+            times.append(time.perf_counter())
+            if token in ends:
+                return
+            tokens.append(token)
+            yield token
+
+    pieces = []
+    for piece in _pieces(tokenizer, ids, new_tokens() if most else iter(())):
+        pieces.append(piece)
+        if on_text:
+            on_text(piece)
+    rate = (len(times) - 2) / (times[-1] - times[1]) if len(times) > 2 else None
+    return Completion("".join(pieces), tuple(tokens), len(ids), rate)
+
+
+def _tokenizer(source: Source) -> Any:
+    library = import_extra("tokenizers", "text")
+    if (path := source_file(source, "tokenizer.json")) is None:
+        raise EmitError(f"{source if isinstance(source, str | os.PathLike) else 'a config'} has no tokenizer.json")
+    text = files.read_text(path)
+    try:
+        tokenizer = library.Tokenizer.from_str(text)
+    except Exception as error:  # The library raises no narrower class.
+        raise EmitError(f"{path} is no tokenizer: {error}") from None
+    tokenizer.no_truncation()  # A saved tokenizer may cut or pad a prompt unasked.
+    tokenizer.no_padding()
+    return tokenizer
+
+
+def _end_tokens(source: Source) -> tuple[int, ...]:
+    """As `generate` finds them: in generation_config.json, or else in the config."""
+    path: Path | None = source_file(source, "generation_config.json")
+    try:
+        settings = json.loads(files.read_text(path)) if path else read_source(source)[1]
+    except json.JSONDecodeError as error:
+        raise EmitError(f"{path} is not valid JSON: {error}") from None
+    ends = settings.get("eos_token_id") if isinstance(settings, dict) else None
+    return () if ends is None else parsers.named("eos_token_id", parsers.integers, ends)
+
+
+def _encoded(tokenizer: Any, prompt: str, request: ModelRequest) -> list[int]:
+    try:
+        ids: list[int] = tokenizer.encode(prompt).ids
+    except TypeError:
+        raise EmitError("the prompt must be text that UTF-8 can hold") from None
+    if not ids:
+        raise EmitError("the prompt has no tokens; give it some text")
+    if max(ids) >= (size := request.config["vocab_size"]):
+        raise EmitError(f"the tokenizer gives the id {max(ids)}, and the model has only {size} tokens")
+    return ids
+
+
+def _cache_length(request: ModelRequest, prompt: int, most: int) -> int:
+    """The last new token is never fed back, and so needs no slot."""
+    given, needed = request.options["cache_length"], prompt + max(most - 1, 0)
+    room: int = given or request.config["max_position_embeddings"]
+    if needed > room:
+        holder = "the cache has" if given else "the model has"
+        raise EmitError(
+            f"the prompt has {prompt} tokens, which with {most} new ones need {needed} positions, and {holder} {room}; "
+            f"shorten the prompt, or {'raise cache_length' if given else 'lower max_tokens'}"
+        )
+    return room if given else needed
+
+
+def _pieces(tokenizer: Any, prompt: list[int], tokens: Iterator[int]) -> Iterator[str]:
+    """The text, a piece at a time. A token's text depends on those before it, and a character may take several."""
+    ids, shown = list(prompt), len(tokenizer.decode(prompt))
+    text = ""
+    for token in tokens:
+        ids.append(token)
+        text = tokenizer.decode(ids)
+        if not text.endswith("\N{REPLACEMENT CHARACTER}") and text[shown:]:
+            yield text[shown:]
+            shown = len(text)
+    if text[shown:]:
+        yield text[shown:]

@@ -1,0 +1,49 @@
+"""Greedy decoding of token ids. The weights and the cache stay on the back end's device."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from emit.arrays.types import Array, numpy_type
+from emit.backends.executable import Executable
+from emit.backends.protocol import BackendError
+from emit.backends.runner import Runner
+from emit.ir.types import static_sizes
+from emit.models.request import ModelRequest
+from emit.models.steps import emit_model
+
+
+def greedy(request: ModelRequest, weights: dict[str, Array], prompt: Sequence[int], runner: Runner) -> Iterator[int]:
+    """The tokens that follow the prompt, for as long as the cache has room. It empties `weights`.
+
+    `request` is for step prefill, and its length is that of one chunk of the prompt.
+    """
+    length, slots = request.options["length"], request.options["cache_length"]
+    prefill = Executable(emit_model(request), runner)
+    decode = Executable(
+        emit_model(replace(request, options={**request.options, "step": "decode", "length": 1})), runner
+    )
+    caches = [spec for spec in prefill.inputs if spec.name.startswith("cache.")]
+    weights |= {spec.name: np.zeros(static_sizes(spec.shape), numpy_type(spec.dtype)) for spec in caches}
+    held: dict[str, Any] = {}
+    while weights:  # One at a time, so that the host's copy and the device's are never both whole.
+        held |= prefill.put(dict([weights.popitem()]))
+    for start in range(0, len(prompt), length):
+        held |= prefill.run(held | _chunk(request, prompt[start : start + length], start, length))
+    for position in range(len(prompt), slots + 1):
+        logits = held["logits"].get()[0]
+        if np.isnan(logits).any():
+            raise BackendError(f"{runner} gave NaN logits after {position} tokens", "wrong")
+        yield (token := int(logits.argmax()))
+        if position < slots:
+            held |= decode.run(held | _chunk(request, [token], position, 1))
+
+
+def _chunk(request: ModelRequest, tokens: Sequence[int], start: int, length: int) -> dict[str, Array]:
+    """The first row holds the tokens, and all else is padding."""
+    ids = np.zeros((request.options["batch"], length), np.int32)
+    positions = np.full_like(ids, -1)
+    ids[0, : len(tokens)], positions[0, : len(tokens)] = tokens, range(start, start + len(tokens))
+    return {"input_ids": ids, "positions": positions}
