@@ -1,11 +1,15 @@
 """ConvNeXt, ViT and DINOv2 in float64, laid out as transformers has them."""
 
+from typing import Any
+
 import numpy as np
 
 from emit.errors import EmitError
-from emit.reference import layers
+from emit.reference import attention, layers
 from emit.reference.arrays import Array, Arrays, Options, Scaled, scaled
 from emit.reference.recorder import Recorder, Variable
+
+_UNMASKED: dict[str, Any] = dict.fromkeys(("kv_heads", "scale", "mask", "causal", "window"))
 
 
 def _convnext(r: Recorder, config: Options, x: Variable) -> Variable:
@@ -38,7 +42,7 @@ def _transformer(r: Recorder, config: Options, image: Variable) -> Variable:
     for block in (f"{root}encoder.layer.{index}" for index in range(config["num_hidden_layers"])):
         h = r.norm(f"{block}.{first}", x, eps)
         qkv = {role[0]: r.dense(f"{block}.attention.attention.{role}", h) for role in ("query", "key", "value")}
-        h = r.layer(layers.attention, {"heads": config["num_attention_heads"]}, **qkv)
+        h = r.layer(attention.attention, _UNMASKED | {"heads": config["num_attention_heads"]}, **qkv)
         x = r.add(x, r.scale(f"{block}.layer_scale1.lambda1", r.dense(f"{block}.attention.output.dense", h)))
         h = r.norm(f"{block}.{second}", x, eps)
         if config.get("use_swiglu_ffn"):
