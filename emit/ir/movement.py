@@ -9,15 +9,19 @@ from emit.ir.statements import Node
 from emit.ir.types import (
     Axes,
     FormulaError,
+    Shape,
     Size,
     TensorType,
     format_shape,
     is_static,
     known_elements,
+    other_axes,
     sizes_at,
     static_sizes,
 )
 from emit.ir.value import Operand, Value
+
+_MOST_PIECES = 64  # Each is a few lines of text.
 
 
 def normal_axes(axes: int | Sequence[int], rank: int) -> Axes:
@@ -54,13 +58,55 @@ def reshape(value: Value, shape: Sequence[Size]) -> Value:
         raise FormulaError(f"cannot reshape {format_shape(value.shape)} to {format_shape(type.shape)}")
     if node.type != type and node.statement and node.statement.form in ("reshape", "dynamic_reshape"):
         node = node.statement.operands[0]
+    elif node.type != type:
+        node = builder.reshaped_from.get(node, node)
     if node.type == type:
         return Value(builder, node)
     hint = f"{{0}}_{len(type.shape)}d"
     if is_static(type.shape):
         return Value(builder, builder.record("reshape", (node,), type, hint))
+    if (pieced := _reshape_by_pieces(Value(builder, node), type.shape)) is not None:
+        builder.reshaped_from[pieced.node] = node
+        return pieced
     operands = (node, sizes.shape_operand(builder, type.shape))
     return Value(builder, builder.record("dynamic_reshape", operands, type, hint))
+
+
+def _reshape_by_pieces(value: Value, shape: Shape) -> Value | None:
+    """With slices and concatenations, since IREE cannot compile a dynamic_reshape.
+
+    It takes a run of static axes that changes among others that stay, if that needs few pieces.
+    """
+    first = _common_start(value.shape, shape)
+    kept = _common_start(value.shape[first:][::-1], shape[first:][::-1])
+    old, new = value.shape[first : value.rank - kept], shape[first : len(shape) - kept]
+    if not is_static((*old, *new)) or 0 in shape or sum(static_sizes((*old[:-1], *new[:-1]))) > _MOST_PIECES:
+        return None
+    value = value if old else _with_axis(value, first)
+    for axis in reversed(range(first, first + len(old) - 1)):
+        rows = range(static_sizes([value.shape[axis]])[0])
+        value = concatenate([_without_axis(window(value, [axis], [row], [1]), axis) for row in rows], axis)
+    for axis, count in enumerate(static_sizes(new[:-1]), first):
+        length = static_sizes([value.shape[axis]])[0] // count
+        parts = [window(value, [axis], [row * length], [length]) for row in range(count)]
+        value = concatenate([_with_axis(part, axis) for part in parts], axis)
+    return value if new else _without_axis(value, first)
+
+
+def _common_start(a: Shape, b: Shape) -> int:
+    return next((i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
+
+
+def _with_axis(value: Value, axis: int) -> Value:
+    shape = (*value.shape[:axis], 1, *value.shape[axis:])
+    return Value(value.builder, sizes.broadcast(value.builder, value.node, shape, other_axes(len(shape), (axis,))))
+
+
+def _without_axis(value: Value, axis: int) -> Value:
+    """The sum of one element."""
+    zero = sizes.constant(value.builder, 0, TensorType((), value.dtype))
+    shape = sizes_at(value.shape, other_axes(value.rank, (axis,)))
+    return _moved(value, "reduce", (value.node, zero), shape, "piece", op="add", dims=(axis,))
 
 
 def _extent(shape: Sequence[Size]) -> tuple[int, list[str]]:

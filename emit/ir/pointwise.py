@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from emit.ir import sizes
 from emit.ir.literals import Number, square_root
-from emit.ir.types import ELEMENT_TYPES, FLOAT_TYPES, FormulaError, TensorType
+from emit.ir.types import ELEMENT_TYPES, FLOAT_TYPES, FormulaError, TensorType, is_static
 from emit.ir.value import Operand, Value, binary, compare, elementwise, need_boolean
 from emit.ir.value import convert as convert
 from emit.ir.value import select as select
@@ -109,6 +109,8 @@ def size_of(like: Value, axis: int) -> Operand:
 def barrier(value: Value) -> Value:
     """Stop the compiler from fusing the work that makes `value` into each of its users."""
     type: TensorType = value.node.type
+    if not is_static(type.shape):
+        return value  # IREE loses track of a dynamic size at a barrier.
     return value.holding(value.builder.record("barrier", (value.node,), type, "{0}_stored"))
 
 

@@ -1,12 +1,12 @@
 """Matrix products and convolutions. They keep 16-bit operands narrow, and accumulate in f32."""
 
 from collections.abc import Sequence
-from string import ascii_uppercase
+from string import ascii_letters, ascii_uppercase
 
 from emit.ir import sizes
 from emit.ir.movement import reshape, transpose, window
 from emit.ir.statements import Builder, Node
-from emit.ir.types import NARROW_TYPES, FormulaError, Size, TensorType, other_axes, sizes_at, static_sizes
+from emit.ir.types import NARROW_TYPES, FormulaError, Size, TensorType, is_static, other_axes, sizes_at, static_sizes
 from emit.ir.value import Value
 
 _MOVES = ("reshape", "transpose", "reverse", "slice", "real_dynamic_slice", "pad")
@@ -28,6 +28,14 @@ def einsum(formula: str, left: Value, right: Value) -> Value:
     natural = batch + [letter for letter in left_axes + right_axes if letter not in shared]
     if sorted(natural) != sorted(result_axes):
         raise FormulaError(f"{formula}: every axis must be shared by both operands, or be in the result")
+    sides = (summed, set(left_axes) - set(shared), set(right_axes) - set(shared))
+    if not batch and any(len(side) > 1 and not is_static([size_of[letter] for letter in side]) for side in sides):
+        # Without a batch axis, IREE would merge those axes by a dynamic_reshape, which it cannot compile.
+        # So they get one of size 1. It goes last, since IREE would remove a first one.
+        one = next(letter for letter in ascii_letters if letter not in size_of)
+        operands = (reshape(value, (*value.shape, 1)) for value in (left, right))
+        product = einsum(f"{left_axes}{one},{right_axes}{one}->{one}{result_axes}", *operands)
+        return reshape(product, product.shape[1:])
     node = left.builder.record(
         "dot",
         _narrow_operands(left, right),

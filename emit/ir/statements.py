@@ -82,6 +82,7 @@ class Builder:
     arguments: list[Node] = field(default_factory=list)
     constant_names: dict[Number, str] = field(default_factory=dict)
     float_type: str = "f32"  # Of a float constant that meets no tensor to take a type from.
+    reshaped_from: dict[Node, Node] = field(default_factory=dict)  # Where one reshape is several statements.
     _recorded: dict[Hashable, Statement] = field(default_factory=dict)
     _attributed: int = 0
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from emit import parsers
 from emit.errors import EmitError
 from emit.ir.layout import Layout
-from emit.ir.types import Shape, format_shape, is_static, static_sizes
+from emit.ir.types import Shape, Size, format_shape, is_static, static_sizes
 from emit.ops.record import Domain, Input, Op, Output, Plan, Spelling
 from emit.options import Option, Options
 
@@ -54,11 +54,11 @@ _ROPE_OPTIONS = (
 )
 
 
-def _tokens(op: str, shape: Shape, heads: int) -> tuple[int, int, int]:
+def _tokens(op: str, shape: Shape, heads: int) -> tuple[Size, int, int]:
     """The batch, the tokens, and the width of a head."""
-    if len(shape) != 3 or not is_static(shape):
-        raise EmitError(f"{op} takes a static shape [N, tokens, width], not {format_shape(shape)}")
-    batch, tokens, width = static_sizes(shape)
+    if len(shape) != 3 or not is_static(shape[1:]):
+        raise EmitError(f"{op} takes a shape [N, tokens, width] that is static but for N, not {format_shape(shape)}")
+    batch, (tokens, width) = shape[0], static_sizes(shape[1:])
     if width % heads or not width:
         raise EmitError(f"heads must divide the width, and {heads} does not divide {width}")
     return batch, tokens, width // heads
@@ -177,6 +177,8 @@ OPS = [
                 "blocked",
                 "ops/attention_blocked.j2",
                 f"a loop over blocks of {_BLOCK} queries, so that temporary memory is linear in the length",
+                needs="a static batch",
+                applies=lambda shape, dtype, options: is_static(shape),
                 chosen_by={"xla-cpu": _has_many_scores},
                 recomputes=True,
             ),

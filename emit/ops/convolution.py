@@ -7,7 +7,7 @@ from typing import Any
 from emit import parsers
 from emit.errors import EmitError
 from emit.ir.layout import Layout
-from emit.ir.types import Axes, Shape, Size, is_static, static_sizes
+from emit.ir.types import Axes, Shape, Size, is_static
 from emit.ops.axes import CHANNELS_LAST
 from emit.ops.layers import BIAS, FEATURES, implied_by_weight
 from emit.ops.record import ON_XLA_CPU, Input, Op, Plan, Spelling
@@ -82,7 +82,7 @@ class ConvGeometry:
 
     @property
     def taps(self) -> TapSchedule:
-        return TapSchedule(static_sizes([self.batch])[0], self.channels, self.slides)
+        return TapSchedule(self.batch, self.channels, self.slides)
 
 
 def _padding(value: object) -> str | tuple[int, ...]:
@@ -130,7 +130,7 @@ def _implied(shapes: Sequence[Shape]) -> Options:
 def _is_depthwise(shape: Shape, dtype: str, options: Options) -> bool:
     conv = geometry(shape, options)
     is_one_each = conv.groups == conv.channels == conv.features
-    return is_one_each and is_static(shape) and conv.batch != 0 and conv.taps.count <= _MOST_TAPS
+    return is_one_each and conv.batch != 0 and conv.taps.count <= _MOST_TAPS
 
 
 def _is_patchify(shape: Shape, dtype: str, options: Options) -> bool:
@@ -154,9 +154,10 @@ _SPELLINGS = [
         "taps",
         "ops/conv2d_taps.j2",
         "one shifted multiply-add for each kernel position",
-        needs=f"a depthwise kernel of at most {_MOST_TAPS} positions and a static batch above 0",
+        needs=f"a depthwise kernel of at most {_MOST_TAPS} positions and a batch above 0",
         applies=_is_depthwise,
-        chosen_by=ON_XLA_CPU,
+        # IREE compiles no grouped convolution of a dynamic batch.
+        chosen_by={**ON_XLA_CPU, "generic": lambda shape, dtype, options: not is_static(shape)},
         proof_case={"shape": (2, 4, 6, 5), "features": 4, "stride": 1, "groups": 4},
     ),
 ]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from emit.ir.types import Size
 from emit.ops.windows import Pair, Slide
 
 _CACHE_LINE = 16  # In floats.
@@ -20,7 +21,7 @@ class Tap(NamedTuple):
 class TapSchedule:
     """The order in which kernel positions and rows of the output are visited, channels last."""
 
-    batch: int
+    batch: Size
     channels: int
     slides: tuple[Slide, Slide]
 
@@ -59,7 +60,7 @@ class TapSchedule:
         return height // max(count for count in range(1, _MOST_BLOCKS + 1) if height % count == 0)
 
     @property
-    def block_shape(self) -> list[int]:
+    def block_shape(self) -> list[Size]:
         """The part of the padded image that one tap meets in a block, with the pixels that a stride skips."""
         down, across = self.slides
         return [self.batch, (self.block_height - 1) * down.stride + 1, across.span, self.channels]
