@@ -24,8 +24,9 @@ module {
     %neg_c100 = stablehlo.constant dense<-100> : tensor<2x3xi32>
     %zero_5 = stablehlo.constant dense<0> : tensor<i32>
     %one_2 = stablehlo.constant dense<1.0> : tensor<f32>
-    %c0_08 = stablehlo.constant dense<0.08> : tensor<2x3x5xf32>
-    %neg_c0_02 = stablehlo.constant dense<-0.02> : tensor<2x3x5xf32>
+    %smoothing_2 = stablehlo.constant dense<0.1> : tensor<f32>
+    %n_3 = stablehlo.constant dense<5.0> : tensor<f32>
+    %smoothing_3 = stablehlo.constant dense<0.1> : tensor<2x3x5xf32>
     // Shifting by the largest logit changes nothing, and keeps exp from overflowing.
     %largest = stablehlo.reduce(%x init: %neg_inf) applies stablehlo.maximum across dimensions = [2] : (tensor<2x3x5xf32>, tensor<f32>) -> tensor<2x3xf32>
     // A row of only -inf is hidden: it is neither shifted nor divided, and so gives zeros.
@@ -81,8 +82,11 @@ module {
     %neg_others = stablehlo.negate %others : tensor<2x3xf32>
     %neg_others_b = stablehlo.broadcast_in_dim %neg_others, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x5xf32>
     %error = stablehlo.select %is_label, %neg_others_b, %probabilities : tensor<2x3x5xi1>, tensor<2x3x5xf32>
-    %c0_08_or_neg_c0_02 = stablehlo.select %is_label, %c0_08, %neg_c0_02 : tensor<2x3x5xi1>, tensor<2x3x5xf32>
-    %error_sum = stablehlo.add %error, %c0_08_or_neg_c0_02 : tensor<2x3x5xf32>
+    %even_share = stablehlo.divide %smoothing_2, %n_3 : tensor<f32>
+    %error_choice = stablehlo.select %is_label, %smoothing_3, %zero_2 : tensor<2x3x5xi1>, tensor<2x3x5xf32>
+    %even_share_b = stablehlo.broadcast_in_dim %even_share, dims = [] : (tensor<f32>) -> tensor<2x3x5xf32>
+    %error_difference = stablehlo.subtract %error_choice, %even_share_b : tensor<2x3x5xf32>
+    %error_sum = stablehlo.add %error, %error_difference : tensor<2x3x5xf32>
     %is_hidden_b = stablehlo.broadcast_in_dim %is_hidden, dims = [0, 1] : (tensor<2x3xi1>) -> tensor<2x3x5xi1>
     %error_2 = stablehlo.select %is_hidden_b, %zero_2, %error_sum : tensor<2x3x5xi1>, tensor<2x3x5xf32>
     %mean_dy = stablehlo.divide %dy, %n : tensor<f32>
