@@ -5,7 +5,7 @@ from typing import Any
 
 from emit import parsers
 from emit.errors import EmitError
-from emit.ir.types import NARROW_TYPES, Shape, integer_range, is_static, known_elements
+from emit.ir.types import Shape, integer_range, is_static, known_elements
 from emit.ops.axes import CHANNELS_LAST, channel_and_spatial, checked_axes, need_rank
 from emit.ops.record import Domain, Input, Op, Plan, Spelling
 from emit.ops.storage import GROUP, WEIGHTS, storage
@@ -28,9 +28,27 @@ def _dense(shape: Shape, options: Options, spelling: str) -> Plan:
     return Plan(inputs, {"width": shape[-1], "group": GROUP}, absent={"bias": 0, "weight_scale": 1})
 
 
-def _has_few_rows(shape: Shape, dtype: str, options: Options) -> bool:
-    is_narrow = options["weights"] != "f32" or dtype in NARROW_TYPES
-    return known_elements(shape[:-1]) <= (_FEW_ROWS if is_narrow else 1)
+def _has_elements(shape: Shape, dtype: str, options: Options) -> bool:
+    return is_static(shape) and 0 not in shape
+
+
+def _for_few_rows(shape: Shape, dtype: str, options: Options) -> str | None:
+    """The spelling that reads the matrix quickest on XLA's CPU back end, if the rows are few enough for it to count."""
+    rows, stored = known_elements(shape[:-1]), dtype if options["weights"] == "f32" else options["weights"]
+    if rows > (1 if stored in ("f32", "f64") else _FEW_ROWS):
+        return None
+    return "blocks" if stored == "f16" or (stored == "int4" and rows > 1) else "vector"
+
+
+def _few_rows_spelling(name: str, summary: str) -> Spelling:
+    return Spelling(
+        name,
+        f"ops/dense_{name}.j2",
+        f"for a few rows: {summary}",
+        needs="static sizes, none of them 0",
+        applies=_has_elements,
+        chosen_by={"xla-cpu": lambda *case: _for_few_rows(*case) == name},
+    )
 
 
 def _widens_many_rows(shape: Shape, dtype: str, options: Options) -> bool:
@@ -124,14 +142,8 @@ OPS = [
                 "dweight as the transpose of xᵀ·dy",
                 chosen_by={"xla-cpu": _widens_many_rows},
             ),
-            Spelling(
-                "vector",
-                "ops/dense_vector.j2",
-                "for a few rows: a fused sum that reads the matrix as it is stored",
-                needs="static sizes, none of them 0",
-                applies=lambda shape, dtype, options: is_static(shape) and 0 not in shape,
-                chosen_by={"xla-cpu": _has_few_rows},
-            ),
+            _few_rows_spelling("vector", "a fused sum that reads the matrix as it is stored"),
+            _few_rows_spelling("blocks", "a loop that widens 128 rows of the matrix at a time"),
         ],
         aliases=["linear"],
         implied_options=implied_by_weight,
