@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from emit.models.render import model
     from emit.models.tokens import Tokens
     from emit.models.weights import initial_weights
+    from emit.proof.networks.prove import prove_model
     from emit.proof.prove import prove, prove_pair
     from emit.proof.report import ProofReport
     from emit.verify.check import check
@@ -90,6 +91,7 @@ __all__ = [
     "model",
     "pretrained_weights",
     "prove",
+    "prove_model",
     "prove_pair",
     "register",
     "register_architecture",
@@ -124,6 +126,7 @@ _LAZY = {
     "decoding.complete": ("Completion", "complete"),
     "models.network": ("Network",),
     "models.weights": ("initial_weights",),
+    "proof.networks.prove": ("prove_model",),
     "proof.prove": ("prove", "prove_pair"),
     "proof.report": ("ProofReport",),
     "graph.tensor": ("Tensor",),

@@ -10,11 +10,23 @@ from typing import Any
 from emit import files
 from emit.errors import EmitError, import_extra
 from emit.models.architecture import presets
+from emit.ops import registry
 
 # A preset, a folder, a config.json, a hub name, or the contents of a config.
 Source = str | os.PathLike[str] | Mapping[str, Any]
 
 _MAX_CHARACTERS = 2**24
+
+
+def names_model(subject: object) -> bool:
+    """Whether a command's subject is a model's source, and not an op's name or a misspelling of one."""
+    if not isinstance(subject, str):
+        return isinstance(subject, Mapping | os.PathLike)
+    try:
+        registry.find(subject)
+    except EmitError:
+        return subject in presets() or "/" in subject or subject.endswith(".json") or os.path.exists(subject)  # noqa: PTH110
+    return False
 
 
 def read_source(source: Source, relative_to: Path = Path()) -> tuple[str, Any]:

@@ -5,9 +5,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
 
+from emit import parsers
+from emit.errors import EmitError
+
 
 class UndecidedError(Exception):
     """An op or a limit stopped the proof. The message completes "Stopped because …"."""
+
+
+def read_timeout(timeout: object) -> float:
+    if (seconds := float(parsers.named("timeout", parsers.real, timeout))) <= 0:
+        raise EmitError(f"timeout must be a positive number of seconds, and is {timeout}")
+    return seconds
 
 
 class Clock:

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from emit import parsers
 from emit.arrays.domains import domains
 from emit.errors import EmitError
 from emit.ir.types import FLOAT_TYPES, Size, format_shape, is_static, static_sizes
@@ -16,6 +15,7 @@ from emit.ops import registry
 from emit.ops.record import Domain
 from emit.proof.decide import decide
 from emit.proof.indexed.modules import grouped_size
+from emit.proof.limits import read_timeout
 from emit.proof.pairing import floats, pairings, with_plain_names
 from emit.proof.problem import Instance, Problem
 from emit.proof.report import ProofReport
@@ -39,7 +39,7 @@ def prove(
 
     Without a shape the proof is for every size, where the op takes dynamic ones; and otherwise for a small shape.
     """
-    seconds = _seconds(timeout)
+    seconds = read_timeout(timeout)
     if shape is not None:
         return _prove_text(make_request(op, shape, direction=direction, **options), direction, seconds)
     record = registry.find(op)
@@ -93,7 +93,7 @@ def prove_pair(
 
     Without `backward`, prove only the second.
     """
-    first, seconds = read_program(forward, "the forward"), _seconds(timeout)
+    first, seconds = read_program(forward, "the forward"), read_timeout(timeout)
     second = None if backward is None else read_program(backward, "the backward")
     if not first.inputs or not first.outputs or (second and not (floats(first.inputs) and floats(first.outputs))):
         raise EmitError(f"{first.label} must take a float tensor, and give y")
@@ -131,12 +131,6 @@ def prove_pair(
         reason = "the backward's arguments can be read in too many ways; export it with keep_unused=True"
         return ProofReport(subject, "undecided", reason=reason)
     return min(reports, key=lambda report: report.verdict == "refuted")  # It is false only if every reading is.
-
-
-def _seconds(timeout: object) -> float:
-    if (seconds := float(parsers.named("timeout", parsers.real, timeout))) <= 0:
-        raise EmitError(f"timeout must be a positive number of seconds, and is {timeout}")
-    return seconds
 
 
 def _differentiated(request: Request, forward: Program) -> list[TensorSpec]:
