@@ -113,6 +113,7 @@ def _attention(shape: Shape, options: Options, spelling: str) -> Plan:
         "blocks": [each for each in blocks if each.rows and each.count],
         "key_offset": keys - tokens,
         "window": options["window"] if (options["window"] or keys) < keys else None,
+        "optimistic": spelling == "optimistic",
         "hides": bool(mask or options["causal"]),
     }
     return Plan(inputs, variables, masked=dict.fromkeys("kv", len(kv_shape) - 2) if variables["hides"] else {})
@@ -130,6 +131,10 @@ def _has_many_scores(shape: Shape, dtype: str, options: Options) -> bool:
     batch, tokens, _ = static_sizes(shape)
     scores: int = batch * options["heads"] * tokens * (options["key_length"] or tokens)
     return tokens >= 4 * _BLOCK and scores >= _MANY_SCORES
+
+
+def _reads_a_cache(shape: Shape, dtype: str, options: Options) -> bool:
+    return options["cached"] and not _has_many_scores(shape, dtype, options)
 
 
 def _rope(shape: Shape, options: Options, spelling: str) -> Plan:
@@ -173,6 +178,15 @@ OPS = [
         options=_ATTENTION_OPTIONS,
         spellings=[
             Spelling("plain", "ops/attention.j2"),
+            Spelling(
+                "optimistic",
+                "ops/attention.j2",
+                "uses v where it lies, and branches to the guarded product only if the result is not finite",
+                needs="a mask",
+                applies=lambda shape, dtype, options: bool(options["mask"]),
+                chosen_by={"xla-cpu": _reads_a_cache},
+                proof_case={"mask": "keys"},
+            ),
             Spelling(
                 "blocked",
                 "ops/attention_blocked.j2",

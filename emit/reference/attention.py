@@ -43,8 +43,6 @@ def attention(inputs: Arrays, options: Options) -> Results:
     seen, scale = _seen(inputs, options, tokens, k.shape[2]), options["scale"] or depth**-0.5
     added = inputs["mask"][:, None] if options["mask"] == "additive" else 0
     logits = q * scale @ k.mT + added
-    if options["mask"] or options["causal"]:
-        logits = np.where(np.isfinite(v).all(-1)[:, :, None], logits, np.nan)
     probabilities = np.asarray(softmax({"x": np.where(seen, logits, -np.inf)}, {"axis": -1})["y"])
     # A score is rounded at its own size, and exp turns that into a relative error of the weights. A key that an
     # additive mask all but hides has no weight to get wrong.

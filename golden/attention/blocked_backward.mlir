@@ -11,9 +11,7 @@ module {
     tensor<2x6x12xf32> {jax.result_info = "dk"},
     tensor<2x6x12xf32> {jax.result_info = "dv"}
   ) {
-    %inf = stablehlo.constant dense<0x7F800000> : tensor<2x3x6x4xf32>
     %y = stablehlo.constant dense<0.0> : tensor<2x3x6x4xf32>
-    %one = stablehlo.constant dense<true> : tensor<i1>
     %start = stablehlo.constant dense<0> : tensor<i32>
     %stop = stablehlo.constant dense<2> : tensor<i32>
     %q_4d = stablehlo.reshape %q : (tensor<2x6x12xf32>) -> tensor<2x6x3x4xf32>
@@ -22,10 +20,6 @@ module {
     %k_heads = stablehlo.transpose %k_4d, dims = [0, 2, 1, 3] : (tensor<2x6x3x4xf32>) -> tensor<2x3x6x4xf32>
     %v_4d = stablehlo.reshape %v : (tensor<2x6x12xf32>) -> tensor<2x6x3x4xf32>
     %v_heads = stablehlo.transpose %v_4d, dims = [0, 2, 1, 3] : (tensor<2x6x3x4xf32>) -> tensor<2x3x6x4xf32>
-    // A hidden value gets the weight 0, and 0 * NaN is NaN. So only finite values go into the product.
-    %abs_v_heads = stablehlo.abs %v_heads : tensor<2x3x6x4xf32>
-    %v_is_finite = stablehlo.compare LT, %abs_v_heads, %inf : (tensor<2x3x6x4xf32>, tensor<2x3x6x4xf32>) -> tensor<2x3x6x4xi1>
-    %key_is_sound = stablehlo.reduce(%v_is_finite init: %one) applies stablehlo.minimum across dimensions = [3] : (tensor<2x3x6x4xi1>, tensor<i1>) -> tensor<2x3x6xi1>
     %dy_4d = stablehlo.reshape %dy : (tensor<2x6x12xf32>) -> tensor<2x6x3x4xf32>
     %dy_heads = stablehlo.transpose %dy_4d, dims = [0, 2, 1, 3] : (tensor<2x6x3x4xf32>) -> tensor<2x3x6x4xf32>
     // 3 queries at a time, whose probabilities are worked out again.
@@ -36,7 +30,6 @@ module {
     } do {
       %three = stablehlo.constant dense<3> : tensor<i32>
       %at0 = stablehlo.constant dense<0> : tensor<i32>
-      %nan = stablehlo.constant dense<0x7FC00000> : tensor<2x3x3x6xf32>
       %neg_inf = stablehlo.constant dense<0xFF800000> : tensor<2x3x3x6xf32>
       %neg_inf_2 = stablehlo.constant dense<0xFF800000> : tensor<f32>
       %neg_inf_3 = stablehlo.constant dense<0xFF800000> : tensor<2x3x3xf32>
@@ -44,19 +37,17 @@ module {
       %zero_2 = stablehlo.constant dense<0.0> : tensor<2x3x3x6xf32>
       %scale = stablehlo.constant dense<0.5> : tensor<2x3x3x6xf32>
       %zero_3 = stablehlo.constant dense<0.0> : tensor<f32>
-      %one_2 = stablehlo.constant dense<1.0> : tensor<2x3x3xf32>
-      %inf_2 = stablehlo.constant dense<0x7F800000> : tensor<2x3x3x4xf32>
-      %one_3 = stablehlo.constant dense<true> : tensor<i1>
+      %one = stablehlo.constant dense<1.0> : tensor<2x3x3xf32>
+      %inf = stablehlo.constant dense<0x7F800000> : tensor<2x3x3x4xf32>
+      %one_2 = stablehlo.constant dense<true> : tensor<i1>
+      %nan = stablehlo.constant dense<0x7FC00000> : tensor<2x3x3x6xf32>
       %zero_4 = stablehlo.constant dense<0.0> : tensor<2x3x3x4xf32>
-      %inf_3 = stablehlo.constant dense<0x7F800000> : tensor<2x3x6x4xf32>
+      %inf_2 = stablehlo.constant dense<0x7F800000> : tensor<2x3x6x4xf32>
       %zero_5 = stablehlo.constant dense<0.0> : tensor<2x3x6x4xf32>
-      %one_4 = stablehlo.constant dense<1> : tensor<i32>
+      %one_3 = stablehlo.constant dense<1> : tensor<i32>
       %first = stablehlo.multiply %block, %three : tensor<i32>
       %q_2 = stablehlo.dynamic_slice %q_heads, %at0, %at0, %first, %at0, sizes = [2, 3, 3, 4] : (tensor<2x3x6x4xf32>, tensor<i32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<2x3x3x4xf32>
-      %scores = stablehlo.dot_general %q_2, %k_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [3], precision = [HIGHEST, HIGHEST] : (tensor<2x3x3x4xf32>, tensor<2x3x6x4xf32>) -> tensor<2x3x3x6xf32>
-      // A query that does see such a value gets NaN.
-      %key_is_sound_b = stablehlo.broadcast_in_dim %key_is_sound, dims = [0, 1, 3] : (tensor<2x3x6xi1>) -> tensor<2x3x3x6xi1>
-      %scores_2 = stablehlo.select %key_is_sound_b, %scores, %nan : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>
+      %logits = stablehlo.dot_general %q_2, %k_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [3], precision = [HIGHEST, HIGHEST] : (tensor<2x3x3x4xf32>, tensor<2x3x6x4xf32>) -> tensor<2x3x3x6xf32>
       // The last query owns the last key.
       %index = stablehlo.iota dim = 0 : tensor<3xi32>
       %first_b = stablehlo.broadcast_in_dim %first, dims = [] : (tensor<i32>) -> tensor<3xi32>
@@ -66,22 +57,22 @@ module {
       %own_key_b = stablehlo.broadcast_in_dim %own_key, dims = [0] : (tensor<3xi32>) -> tensor<3x6xi32>
       %in_reach = stablehlo.compare LE, %index_2_b, %own_key_b : (tensor<3x6xi32>, tensor<3x6xi32>) -> tensor<3x6xi1>
       %in_reach_b = stablehlo.broadcast_in_dim %in_reach, dims = [2, 3] : (tensor<3x6xi1>) -> tensor<2x3x3x6xi1>
-      %logits = stablehlo.select %in_reach_b, %scores_2, %neg_inf : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>
+      %logits_2 = stablehlo.select %in_reach_b, %logits, %neg_inf : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>
       // Softmax over the keys. The scale multiplies the shifted scores, whose largest is exactly 0.
       // Shifting by the largest logit changes nothing, and keeps exp from overflowing.
-      %largest = stablehlo.reduce(%logits init: %neg_inf_2) applies stablehlo.maximum across dimensions = [3] : (tensor<2x3x3x6xf32>, tensor<f32>) -> tensor<2x3x3xf32>
+      %largest = stablehlo.reduce(%logits_2 init: %neg_inf_2) applies stablehlo.maximum across dimensions = [3] : (tensor<2x3x3x6xf32>, tensor<f32>) -> tensor<2x3x3xf32>
       // A row of only -inf is hidden: it is neither shifted nor divided, and so gives zeros.
       %is_hidden = stablehlo.compare EQ, %largest, %neg_inf_3 : (tensor<2x3x3xf32>, tensor<2x3x3xf32>) -> tensor<2x3x3xi1>
       %shift = stablehlo.select %is_hidden, %zero, %largest : tensor<2x3x3xi1>, tensor<2x3x3xf32>
       // The largest becomes exactly 0, even if it is +inf, or a product that the compiler fuses into the subtraction.
       %shift_b = stablehlo.broadcast_in_dim %shift, dims = [0, 1, 2] : (tensor<2x3x3xf32>) -> tensor<2x3x3x6xf32>
-      %is_largest = stablehlo.compare EQ, %logits, %shift_b : (tensor<2x3x3x6xf32>, tensor<2x3x3x6xf32>) -> tensor<2x3x3x6xi1>
-      %logits_minus_shift_b = stablehlo.subtract %logits, %shift_b : tensor<2x3x3x6xf32>
-      %shifted = stablehlo.select %is_largest, %zero_2, %logits_minus_shift_b : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>
+      %is_largest = stablehlo.compare EQ, %logits_2, %shift_b : (tensor<2x3x3x6xf32>, tensor<2x3x3x6xf32>) -> tensor<2x3x3x6xi1>
+      %shifted_difference = stablehlo.subtract %logits_2, %shift_b : tensor<2x3x3x6xf32>
+      %shifted = stablehlo.select %is_largest, %zero_2, %shifted_difference : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>
       %shifted_scale = stablehlo.multiply %shifted, %scale : tensor<2x3x3x6xf32>
       %e = stablehlo.exponential %shifted_scale : tensor<2x3x3x6xf32>
       %sum_e = stablehlo.reduce(%e init: %zero_3) applies stablehlo.add across dimensions = [3] : (tensor<2x3x3x6xf32>, tensor<f32>) -> tensor<2x3x3xf32>
-      %partition = stablehlo.select %is_hidden, %one_2, %sum_e : tensor<2x3x3xi1>, tensor<2x3x3xf32>
+      %partition = stablehlo.select %is_hidden, %one, %sum_e : tensor<2x3x3xi1>, tensor<2x3x3xf32>
       %partition_b = stablehlo.broadcast_in_dim %partition, dims = [0, 1, 2] : (tensor<2x3x3xf32>) -> tensor<2x3x3x6xf32>
       %probabilities = stablehlo.divide %e, %partition_b : tensor<2x3x3x6xf32>
       %dy_2 = stablehlo.dynamic_slice %dy_heads, %at0, %at0, %first, %at0, sizes = [2, 3, 3, 4] : (tensor<2x3x6x4xf32>, tensor<i32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<2x3x3x4xf32>
@@ -96,18 +87,18 @@ module {
       // Nothing passes between a query and a key that is hidden from it, not even NaN. A visible pair gets it by its weight.
       %dlogits_2 = stablehlo.select %in_reach_b, %dlogits, %zero_2 : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>
       %abs_dy_2 = stablehlo.abs %dy_2 : tensor<2x3x3x4xf32>
-      %dy_is_finite = stablehlo.compare LT, %abs_dy_2, %inf_2 : (tensor<2x3x3x4xf32>, tensor<2x3x3x4xf32>) -> tensor<2x3x3x4xi1>
-      %min_dy_is_finite = stablehlo.reduce(%dy_is_finite init: %one_3) applies stablehlo.minimum across dimensions = [3] : (tensor<2x3x3x4xi1>, tensor<i1>) -> tensor<2x3x3xi1>
+      %dy_is_finite = stablehlo.compare LT, %abs_dy_2, %inf : (tensor<2x3x3x4xf32>, tensor<2x3x3x4xf32>) -> tensor<2x3x3x4xi1>
+      %min_dy_is_finite = stablehlo.reduce(%dy_is_finite init: %one_2) applies stablehlo.minimum across dimensions = [3] : (tensor<2x3x3x4xi1>, tensor<i1>) -> tensor<2x3x3xi1>
       %min_dy_is_finite_b = stablehlo.broadcast_in_dim %min_dy_is_finite, dims = [0, 1, 2] : (tensor<2x3x3xi1>) -> tensor<2x3x3x6xi1>
       %weights = stablehlo.select %min_dy_is_finite_b, %probabilities, %nan : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>
       %weights_2 = stablehlo.select %in_reach_b, %weights, %zero_2 : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>
       %dy_3 = stablehlo.select %dy_is_finite, %dy_2, %zero_4 : tensor<2x3x3x4xi1>, tensor<2x3x3x4xf32>
       %abs_q_2 = stablehlo.abs %q_2 : tensor<2x3x3x4xf32>
-      %abs_q_2_lt_inf_2 = stablehlo.compare LT, %abs_q_2, %inf_2 : (tensor<2x3x3x4xf32>, tensor<2x3x3x4xf32>) -> tensor<2x3x3x4xi1>
-      %q_3 = stablehlo.select %abs_q_2_lt_inf_2, %q_2, %zero_4 : tensor<2x3x3x4xi1>, tensor<2x3x3x4xf32>
+      %abs_q_2_lt_inf = stablehlo.compare LT, %abs_q_2, %inf : (tensor<2x3x3x4xf32>, tensor<2x3x3x4xf32>) -> tensor<2x3x3x4xi1>
+      %q_3 = stablehlo.select %abs_q_2_lt_inf, %q_2, %zero_4 : tensor<2x3x3x4xi1>, tensor<2x3x3x4xf32>
       %abs_k_heads = stablehlo.abs %k_heads : tensor<2x3x6x4xf32>
-      %abs_k_heads_lt_inf_3 = stablehlo.compare LT, %abs_k_heads, %inf_3 : (tensor<2x3x6x4xf32>, tensor<2x3x6x4xf32>) -> tensor<2x3x6x4xi1>
-      %k_2 = stablehlo.select %abs_k_heads_lt_inf_3, %k_heads, %zero_5 : tensor<2x3x6x4xi1>, tensor<2x3x6x4xf32>
+      %abs_k_heads_lt_inf_2 = stablehlo.compare LT, %abs_k_heads, %inf_2 : (tensor<2x3x6x4xf32>, tensor<2x3x6x4xf32>) -> tensor<2x3x6x4xi1>
+      %k_2 = stablehlo.select %abs_k_heads_lt_inf_2, %k_heads, %zero_5 : tensor<2x3x6x4xi1>, tensor<2x3x6x4xf32>
       %dscores = stablehlo.multiply %dlogits_2, %scale : tensor<2x3x3x6xf32>
       %dq_2 = stablehlo.dot_general %dscores, %k_2, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [2], precision = [HIGHEST, HIGHEST] : (tensor<2x3x3x6xf32>, tensor<2x3x6x4xf32>) -> tensor<2x3x3x4xf32>
       %dk_2 = stablehlo.dot_general %dscores, %q_3, batching_dims = [0, 1] x [0, 1], contracting_dims = [2] x [2], precision = [HIGHEST, HIGHEST] : (tensor<2x3x3x6xf32>, tensor<2x3x3x4xf32>) -> tensor<2x3x6x4xf32>
@@ -115,8 +106,8 @@ module {
       %all_dq_2 = stablehlo.dynamic_update_slice %all_dq, %dq_2, %at0, %at0, %first, %at0 : (tensor<2x3x6x4xf32>, tensor<2x3x3x4xf32>, tensor<i32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<2x3x6x4xf32>
       %all_dk_2 = stablehlo.add %all_dk, %dk_2 : tensor<2x3x6x4xf32>
       %all_dv_2 = stablehlo.add %all_dv, %dv_2 : tensor<2x3x6x4xf32>
-      %block_plus_one_4 = stablehlo.add %block, %one_4 : tensor<i32>
-      stablehlo.return %block_plus_one_4, %all_dq_2, %all_dk_2, %all_dv_2 : tensor<i32>, tensor<2x3x6x4xf32>, tensor<2x3x6x4xf32>, tensor<2x3x6x4xf32>
+      %block_plus_one_3 = stablehlo.add %block, %one_3 : tensor<i32>
+      stablehlo.return %block_plus_one_3, %all_dq_2, %all_dk_2, %all_dv_2 : tensor<i32>, tensor<2x3x6x4xf32>, tensor<2x3x6x4xf32>, tensor<2x3x6x4xf32>
     }
     %all_dq_heads_t = stablehlo.transpose %all_dq_heads, dims = [0, 2, 1, 3] : (tensor<2x3x6x4xf32>) -> tensor<2x6x3x4xf32>
     %dq = stablehlo.reshape %all_dq_heads_t : (tensor<2x6x3x4xf32>) -> tensor<2x6x12xf32>

@@ -8,9 +8,7 @@ module {
   ) -> (
     tensor<2x6x12xf32> {jax.result_info = "y"}
   ) {
-    %inf = stablehlo.constant dense<0x7F800000> : tensor<2x3x6x4xf32>
     %y_2 = stablehlo.constant dense<0.0> : tensor<2x3x6x4xf32>
-    %one = stablehlo.constant dense<true> : tensor<i1>
     %start = stablehlo.constant dense<0> : tensor<i32>
     %stop = stablehlo.constant dense<2> : tensor<i32>
     %q_4d = stablehlo.reshape %q : (tensor<2x6x12xf32>) -> tensor<2x6x3x4xf32>
@@ -19,11 +17,6 @@ module {
     %k_heads = stablehlo.transpose %k_4d, dims = [0, 2, 1, 3] : (tensor<2x6x3x4xf32>) -> tensor<2x3x6x4xf32>
     %v_4d = stablehlo.reshape %v : (tensor<2x6x12xf32>) -> tensor<2x6x3x4xf32>
     %v_heads = stablehlo.transpose %v_4d, dims = [0, 2, 1, 3] : (tensor<2x6x3x4xf32>) -> tensor<2x3x6x4xf32>
-    // A hidden value gets the weight 0, and 0 * NaN is NaN. So only finite values go into the product.
-    %abs_v_heads = stablehlo.abs %v_heads : tensor<2x3x6x4xf32>
-    %v_is_finite = stablehlo.compare LT, %abs_v_heads, %inf : (tensor<2x3x6x4xf32>, tensor<2x3x6x4xf32>) -> tensor<2x3x6x4xi1>
-    %values = stablehlo.select %v_is_finite, %v_heads, %y_2 : tensor<2x3x6x4xi1>, tensor<2x3x6x4xf32>
-    %key_is_sound = stablehlo.reduce(%v_is_finite init: %one) applies stablehlo.minimum across dimensions = [3] : (tensor<2x3x6x4xi1>, tensor<i1>) -> tensor<2x3x6xi1>
     // 3 queries at a time, so that only their scores are held.
     %block_end, %y_heads = stablehlo.while(%block = %start, %y_3 = %y_2) : tensor<i32>, tensor<2x3x6x4xf32>
     cond {
@@ -32,7 +25,6 @@ module {
     } do {
       %three = stablehlo.constant dense<3> : tensor<i32>
       %at0 = stablehlo.constant dense<0> : tensor<i32>
-      %nan = stablehlo.constant dense<0x7FC00000> : tensor<2x3x3x6xf32>
       %neg_inf = stablehlo.constant dense<0xFF800000> : tensor<2x3x3x6xf32>
       %neg_inf_2 = stablehlo.constant dense<0xFF800000> : tensor<f32>
       %neg_inf_3 = stablehlo.constant dense<0xFF800000> : tensor<2x3x3xf32>
@@ -40,14 +32,15 @@ module {
       %zero_2 = stablehlo.constant dense<0.0> : tensor<2x3x3x6xf32>
       %scale = stablehlo.constant dense<0.5> : tensor<2x3x3x6xf32>
       %zero_3 = stablehlo.constant dense<0.0> : tensor<f32>
-      %one_2 = stablehlo.constant dense<1.0> : tensor<2x3x3xf32>
+      %one = stablehlo.constant dense<1.0> : tensor<2x3x3xf32>
+      %inf = stablehlo.constant dense<0x7F800000> : tensor<2x3x6x4xf32>
+      %zero_4 = stablehlo.constant dense<0.0> : tensor<2x3x6x4xf32>
+      %one_2 = stablehlo.constant dense<true> : tensor<i1>
+      %nan = stablehlo.constant dense<0x7FC00000> : tensor<2x3x3x6xf32>
       %one_3 = stablehlo.constant dense<1> : tensor<i32>
       %first = stablehlo.multiply %block, %three : tensor<i32>
       %q_2 = stablehlo.dynamic_slice %q_heads, %at0, %at0, %first, %at0, sizes = [2, 3, 3, 4] : (tensor<2x3x6x4xf32>, tensor<i32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<2x3x3x4xf32>
-      %scores = stablehlo.dot_general %q_2, %k_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [3], precision = [HIGHEST, HIGHEST] : (tensor<2x3x3x4xf32>, tensor<2x3x6x4xf32>) -> tensor<2x3x3x6xf32>
-      // A query that does see such a value gets NaN.
-      %key_is_sound_b = stablehlo.broadcast_in_dim %key_is_sound, dims = [0, 1, 3] : (tensor<2x3x6xi1>) -> tensor<2x3x3x6xi1>
-      %scores_2 = stablehlo.select %key_is_sound_b, %scores, %nan : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>
+      %logits = stablehlo.dot_general %q_2, %k_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [3], precision = [HIGHEST, HIGHEST] : (tensor<2x3x3x4xf32>, tensor<2x3x6x4xf32>) -> tensor<2x3x3x6xf32>
       // The last query owns the last key.
       %index = stablehlo.iota dim = 0 : tensor<3xi32>
       %first_b = stablehlo.broadcast_in_dim %first, dims = [] : (tensor<i32>) -> tensor<3xi32>
@@ -57,25 +50,34 @@ module {
       %own_key_b = stablehlo.broadcast_in_dim %own_key, dims = [0] : (tensor<3xi32>) -> tensor<3x6xi32>
       %in_reach = stablehlo.compare LE, %index_2_b, %own_key_b : (tensor<3x6xi32>, tensor<3x6xi32>) -> tensor<3x6xi1>
       %in_reach_b = stablehlo.broadcast_in_dim %in_reach, dims = [2, 3] : (tensor<3x6xi1>) -> tensor<2x3x3x6xi1>
-      %logits = stablehlo.select %in_reach_b, %scores_2, %neg_inf : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>
+      %logits_2 = stablehlo.select %in_reach_b, %logits, %neg_inf : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>
       // Softmax over the keys. The scale multiplies the shifted scores, whose largest is exactly 0.
       // Shifting by the largest logit changes nothing, and keeps exp from overflowing.
-      %largest = stablehlo.reduce(%logits init: %neg_inf_2) applies stablehlo.maximum across dimensions = [3] : (tensor<2x3x3x6xf32>, tensor<f32>) -> tensor<2x3x3xf32>
+      %largest = stablehlo.reduce(%logits_2 init: %neg_inf_2) applies stablehlo.maximum across dimensions = [3] : (tensor<2x3x3x6xf32>, tensor<f32>) -> tensor<2x3x3xf32>
       // A row of only -inf is hidden: it is neither shifted nor divided, and so gives zeros.
       %is_hidden = stablehlo.compare EQ, %largest, %neg_inf_3 : (tensor<2x3x3xf32>, tensor<2x3x3xf32>) -> tensor<2x3x3xi1>
       %shift = stablehlo.select %is_hidden, %zero, %largest : tensor<2x3x3xi1>, tensor<2x3x3xf32>
       // The largest becomes exactly 0, even if it is +inf, or a product that the compiler fuses into the subtraction.
       %shift_b = stablehlo.broadcast_in_dim %shift, dims = [0, 1, 2] : (tensor<2x3x3xf32>) -> tensor<2x3x3x6xf32>
-      %is_largest = stablehlo.compare EQ, %logits, %shift_b : (tensor<2x3x3x6xf32>, tensor<2x3x3x6xf32>) -> tensor<2x3x3x6xi1>
-      %logits_minus_shift_b = stablehlo.subtract %logits, %shift_b : tensor<2x3x3x6xf32>
-      %shifted = stablehlo.select %is_largest, %zero_2, %logits_minus_shift_b : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>
+      %is_largest = stablehlo.compare EQ, %logits_2, %shift_b : (tensor<2x3x3x6xf32>, tensor<2x3x3x6xf32>) -> tensor<2x3x3x6xi1>
+      %shifted_difference = stablehlo.subtract %logits_2, %shift_b : tensor<2x3x3x6xf32>
+      %shifted = stablehlo.select %is_largest, %zero_2, %shifted_difference : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>
       %shifted_scale = stablehlo.multiply %shifted, %scale : tensor<2x3x3x6xf32>
       %e = stablehlo.exponential %shifted_scale : tensor<2x3x3x6xf32>
       %sum_e = stablehlo.reduce(%e init: %zero_3) applies stablehlo.add across dimensions = [3] : (tensor<2x3x3x6xf32>, tensor<f32>) -> tensor<2x3x3xf32>
-      %partition = stablehlo.select %is_hidden, %one_2, %sum_e : tensor<2x3x3xi1>, tensor<2x3x3xf32>
+      %partition = stablehlo.select %is_hidden, %one, %sum_e : tensor<2x3x3xi1>, tensor<2x3x3xf32>
       %partition_b = stablehlo.broadcast_in_dim %partition, dims = [0, 1, 2] : (tensor<2x3x3xf32>) -> tensor<2x3x3x6xf32>
       %probabilities = stablehlo.divide %e, %partition_b : tensor<2x3x3x6xf32>
-      %mixed = stablehlo.dot_general %probabilities, %values, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [2], precision = [HIGHEST, HIGHEST] : (tensor<2x3x3x6xf32>, tensor<2x3x6x4xf32>) -> tensor<2x3x3x4xf32>
+      // A hidden value has the weight 0, and 0 * NaN is NaN. So only finite values go into the product.
+      %abs_v_heads = stablehlo.abs %v_heads : tensor<2x3x6x4xf32>
+      %v_is_finite = stablehlo.compare LT, %abs_v_heads, %inf : (tensor<2x3x6x4xf32>, tensor<2x3x6x4xf32>) -> tensor<2x3x6x4xi1>
+      %values = stablehlo.select %v_is_finite, %v_heads, %zero_4 : tensor<2x3x6x4xi1>, tensor<2x3x6x4xf32>
+      // A query that sees any other value gets NaN.
+      %key_is_sound = stablehlo.reduce(%v_is_finite init: %one_2) applies stablehlo.minimum across dimensions = [3] : (tensor<2x3x6x4xi1>, tensor<i1>) -> tensor<2x3x6xi1>
+      %nan_or_probabilities = stablehlo.select %in_reach_b, %nan, %probabilities : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>
+      %key_is_sound_b = stablehlo.broadcast_in_dim %key_is_sound, dims = [0, 1, 3] : (tensor<2x3x6xi1>) -> tensor<2x3x3x6xi1>
+      %weights = stablehlo.select %key_is_sound_b, %probabilities, %nan_or_probabilities : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>
+      %mixed = stablehlo.dot_general %weights, %values, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [2], precision = [HIGHEST, HIGHEST] : (tensor<2x3x3x6xf32>, tensor<2x3x6x4xf32>) -> tensor<2x3x3x4xf32>
       %y_4 = stablehlo.dynamic_update_slice %y_3, %mixed, %at0, %at0, %first, %at0 : (tensor<2x3x6x4xf32>, tensor<2x3x3x4xf32>, tensor<i32>, tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<2x3x6x4xf32>
       %block_plus_one_3 = stablehlo.add %block, %one_3 : tensor<i32>
       stablehlo.return %block_plus_one_3, %y_4 : tensor<i32>, tensor<2x3x6x4xf32>

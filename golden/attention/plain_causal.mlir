@@ -13,21 +13,20 @@ module {
     tensor<2x5x6xf32> {jax.result_info = "dk"},
     tensor<2x5x6xf32> {jax.result_info = "dv"}
   ) {
-    %inf = stablehlo.constant dense<0x7F800000> : tensor<2x2x5x3xf32>
-    %zero = stablehlo.constant dense<0.0> : tensor<2x2x5x3xf32>
-    %one = stablehlo.constant dense<true> : tensor<i1>
-    %nan = stablehlo.constant dense<0x7FC00000> : tensor<2x2x10x5xf32>
     %three = stablehlo.constant dense<3> : tensor<5xi32>
     %neg_inf = stablehlo.constant dense<0xFF800000> : tensor<2x4x5x5xf32>
     %neg_inf_2 = stablehlo.constant dense<0xFF800000> : tensor<f32>
     %neg_inf_3 = stablehlo.constant dense<0xFF800000> : tensor<2x4x5xf32>
-    %zero_2 = stablehlo.constant dense<0.0> : tensor<2x4x5xf32>
-    %zero_3 = stablehlo.constant dense<0.0> : tensor<2x4x5x5xf32>
+    %zero = stablehlo.constant dense<0.0> : tensor<2x4x5xf32>
+    %zero_2 = stablehlo.constant dense<0.0> : tensor<2x4x5x5xf32>
     %scale = stablehlo.constant dense<0.57735026> : tensor<2x4x5x5xf32>
-    %zero_4 = stablehlo.constant dense<0.0> : tensor<f32>
-    %one_2 = stablehlo.constant dense<1.0> : tensor<2x4x5xf32>
+    %zero_3 = stablehlo.constant dense<0.0> : tensor<f32>
+    %one = stablehlo.constant dense<1.0> : tensor<2x4x5xf32>
+    %inf = stablehlo.constant dense<0x7F800000> : tensor<2x2x5x3xf32>
+    %zero_4 = stablehlo.constant dense<0.0> : tensor<2x2x5x3xf32>
+    %one_2 = stablehlo.constant dense<true> : tensor<i1>
+    %nan = stablehlo.constant dense<0x7FC00000> : tensor<2x4x5x5xf32>
     %inf_2 = stablehlo.constant dense<0x7F800000> : tensor<2x4x5x3xf32>
-    %nan_2 = stablehlo.constant dense<0x7FC00000> : tensor<2x4x5x5xf32>
     %zero_5 = stablehlo.constant dense<0.0> : tensor<2x4x5x3xf32>
     %q_4d = stablehlo.reshape %q : (tensor<2x5x12xf32>) -> tensor<2x5x4x3xf32>
     %q_heads = stablehlo.transpose %q_4d, dims = [0, 2, 1, 3] : (tensor<2x5x4x3xf32>) -> tensor<2x4x5x3xf32>
@@ -35,17 +34,9 @@ module {
     %k_heads = stablehlo.transpose %k_4d, dims = [0, 2, 1, 3] : (tensor<2x5x2x3xf32>) -> tensor<2x2x5x3xf32>
     %v_4d = stablehlo.reshape %v : (tensor<2x5x6xf32>) -> tensor<2x5x2x3xf32>
     %v_heads = stablehlo.transpose %v_4d, dims = [0, 2, 1, 3] : (tensor<2x5x2x3xf32>) -> tensor<2x2x5x3xf32>
-    // A hidden value gets the weight 0, and 0 * NaN is NaN. So only finite values go into the product.
-    %abs_v_heads = stablehlo.abs %v_heads : tensor<2x2x5x3xf32>
-    %v_is_finite = stablehlo.compare LT, %abs_v_heads, %inf : (tensor<2x2x5x3xf32>, tensor<2x2x5x3xf32>) -> tensor<2x2x5x3xi1>
-    %values = stablehlo.select %v_is_finite, %v_heads, %zero : tensor<2x2x5x3xi1>, tensor<2x2x5x3xf32>
-    %key_is_sound = stablehlo.reduce(%v_is_finite init: %one) applies stablehlo.minimum across dimensions = [3] : (tensor<2x2x5x3xi1>, tensor<i1>) -> tensor<2x2x5xi1>
     %q_heads_groups = stablehlo.reshape %q_heads : (tensor<2x4x5x3xf32>) -> tensor<2x2x10x3xf32>
-    %scores = stablehlo.dot_general %q_heads_groups, %k_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [3], precision = [HIGHEST, HIGHEST] : (tensor<2x2x10x3xf32>, tensor<2x2x5x3xf32>) -> tensor<2x2x10x5xf32>
-    // A query that does see such a value gets NaN.
-    %key_is_sound_b = stablehlo.broadcast_in_dim %key_is_sound, dims = [0, 1, 3] : (tensor<2x2x5xi1>) -> tensor<2x2x10x5xi1>
-    %scores_groups = stablehlo.select %key_is_sound_b, %scores, %nan : tensor<2x2x10x5xi1>, tensor<2x2x10x5xf32>
-    %logits = stablehlo.reshape %scores_groups : (tensor<2x2x10x5xf32>) -> tensor<2x4x5x5xf32>
+    %logits_groups = stablehlo.dot_general %q_heads_groups, %k_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [3], precision = [HIGHEST, HIGHEST] : (tensor<2x2x10x3xf32>, tensor<2x2x5x3xf32>) -> tensor<2x2x10x5xf32>
+    %logits = stablehlo.reshape %logits_groups : (tensor<2x2x10x5xf32>) -> tensor<2x4x5x5xf32>
     // The last query owns the last key.
     %own_key = stablehlo.iota dim = 0 : tensor<5xi32>
     %own_key_b = stablehlo.broadcast_in_dim %own_key, dims = [1] : (tensor<5xi32>) -> tensor<5x5xi32>
@@ -65,57 +56,67 @@ module {
     %largest = stablehlo.reduce(%logits_2 init: %neg_inf_2) applies stablehlo.maximum across dimensions = [3] : (tensor<2x4x5x5xf32>, tensor<f32>) -> tensor<2x4x5xf32>
     // A row of only -inf is hidden: it is neither shifted nor divided, and so gives zeros.
     %is_hidden = stablehlo.compare EQ, %largest, %neg_inf_3 : (tensor<2x4x5xf32>, tensor<2x4x5xf32>) -> tensor<2x4x5xi1>
-    %shift = stablehlo.select %is_hidden, %zero_2, %largest : tensor<2x4x5xi1>, tensor<2x4x5xf32>
+    %shift = stablehlo.select %is_hidden, %zero, %largest : tensor<2x4x5xi1>, tensor<2x4x5xf32>
     // The largest becomes exactly 0, even if it is +inf, or a product that the compiler fuses into the subtraction.
     %shift_b = stablehlo.broadcast_in_dim %shift, dims = [0, 1, 2] : (tensor<2x4x5xf32>) -> tensor<2x4x5x5xf32>
     %is_largest = stablehlo.compare EQ, %logits_2, %shift_b : (tensor<2x4x5x5xf32>, tensor<2x4x5x5xf32>) -> tensor<2x4x5x5xi1>
     %shifted_difference = stablehlo.subtract %logits_2, %shift_b : tensor<2x4x5x5xf32>
-    %shifted = stablehlo.select %is_largest, %zero_3, %shifted_difference : tensor<2x4x5x5xi1>, tensor<2x4x5x5xf32>
+    %shifted = stablehlo.select %is_largest, %zero_2, %shifted_difference : tensor<2x4x5x5xi1>, tensor<2x4x5x5xf32>
     %shifted_scale = stablehlo.multiply %shifted, %scale : tensor<2x4x5x5xf32>
     %e = stablehlo.exponential %shifted_scale : tensor<2x4x5x5xf32>
-    %sum_e = stablehlo.reduce(%e init: %zero_4) applies stablehlo.add across dimensions = [3] : (tensor<2x4x5x5xf32>, tensor<f32>) -> tensor<2x4x5xf32>
-    %partition = stablehlo.select %is_hidden, %one_2, %sum_e : tensor<2x4x5xi1>, tensor<2x4x5xf32>
+    %sum_e = stablehlo.reduce(%e init: %zero_3) applies stablehlo.add across dimensions = [3] : (tensor<2x4x5x5xf32>, tensor<f32>) -> tensor<2x4x5xf32>
+    %partition = stablehlo.select %is_hidden, %one, %sum_e : tensor<2x4x5xi1>, tensor<2x4x5xf32>
     %partition_b = stablehlo.broadcast_in_dim %partition, dims = [0, 1, 2] : (tensor<2x4x5xf32>) -> tensor<2x4x5x5xf32>
     %probabilities = stablehlo.divide %e, %partition_b : tensor<2x4x5x5xf32>
     %probabilities_groups = stablehlo.reshape %probabilities : (tensor<2x4x5x5xf32>) -> tensor<2x2x10x5xf32>
-    %y_dot = stablehlo.dot_general %probabilities_groups, %values, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [2], precision = [HIGHEST, HIGHEST] : (tensor<2x2x10x5xf32>, tensor<2x2x5x3xf32>) -> tensor<2x2x10x3xf32>
-    %y_heads = stablehlo.reshape %y_dot : (tensor<2x2x10x3xf32>) -> tensor<2x4x5x3xf32>
-    %y_heads_t = stablehlo.transpose %y_heads, dims = [0, 2, 1, 3] : (tensor<2x4x5x3xf32>) -> tensor<2x5x4x3xf32>
-    %y = stablehlo.reshape %y_heads_t : (tensor<2x5x4x3xf32>) -> tensor<2x5x12xf32>
+    // A hidden value has the weight 0, and 0 * NaN is NaN. So only finite values go into the product.
+    %abs_v_heads = stablehlo.abs %v_heads : tensor<2x2x5x3xf32>
+    %v_is_finite = stablehlo.compare LT, %abs_v_heads, %inf : (tensor<2x2x5x3xf32>, tensor<2x2x5x3xf32>) -> tensor<2x2x5x3xi1>
+    %values = stablehlo.select %v_is_finite, %v_heads, %zero_4 : tensor<2x2x5x3xi1>, tensor<2x2x5x3xf32>
+    // A query that sees any other value gets NaN.
+    %key_is_sound = stablehlo.reduce(%v_is_finite init: %one_2) applies stablehlo.minimum across dimensions = [3] : (tensor<2x2x5x3xi1>, tensor<i1>) -> tensor<2x2x5xi1>
+    %nan_or_probabilities = stablehlo.select %visible_b, %nan, %probabilities : tensor<2x4x5x5xi1>, tensor<2x4x5x5xf32>
+    %nan_or_probabilities_4d = stablehlo.reshape %nan_or_probabilities : (tensor<2x4x5x5xf32>) -> tensor<2x2x10x5xf32>
+    %key_is_sound_b = stablehlo.broadcast_in_dim %key_is_sound, dims = [0, 1, 3] : (tensor<2x2x5xi1>) -> tensor<2x2x10x5xi1>
+    %weights = stablehlo.select %key_is_sound_b, %probabilities_groups, %nan_or_probabilities_4d : tensor<2x2x10x5xi1>, tensor<2x2x10x5xf32>
+    %weights_dot_values = stablehlo.dot_general %weights, %values, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [2], precision = [HIGHEST, HIGHEST] : (tensor<2x2x10x5xf32>, tensor<2x2x5x3xf32>) -> tensor<2x2x10x3xf32>
+    %mixed_heads = stablehlo.reshape %weights_dot_values : (tensor<2x2x10x3xf32>) -> tensor<2x4x5x3xf32>
+    %mixed_heads_t = stablehlo.transpose %mixed_heads, dims = [0, 2, 1, 3] : (tensor<2x4x5x3xf32>) -> tensor<2x5x4x3xf32>
+    %y = stablehlo.reshape %mixed_heads_t : (tensor<2x5x4x3xf32>) -> tensor<2x5x12xf32>
     %dy_4d = stablehlo.reshape %dy : (tensor<2x5x12xf32>) -> tensor<2x5x4x3xf32>
     %dy_heads = stablehlo.transpose %dy_4d, dims = [0, 2, 1, 3] : (tensor<2x5x4x3xf32>) -> tensor<2x4x5x3xf32>
     %dy_heads_groups = stablehlo.reshape %dy_heads : (tensor<2x4x5x3xf32>) -> tensor<2x2x10x3xf32>
     %dp_dot = stablehlo.dot_general %dy_heads_groups, %v_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [3], precision = [HIGHEST, HIGHEST] : (tensor<2x2x10x3xf32>, tensor<2x2x5x3xf32>) -> tensor<2x2x10x5xf32>
     %dp = stablehlo.reshape %dp_dot : (tensor<2x2x10x5xf32>) -> tensor<2x4x5x5xf32>
-    %dp_2 = stablehlo.select %visible_b, %dp, %zero_3 : tensor<2x4x5x5xi1>, tensor<2x4x5x5xf32>
+    %dp_2 = stablehlo.select %visible_b, %dp, %zero_2 : tensor<2x4x5x5xi1>, tensor<2x4x5x5xf32>
     // Back through the softmax.
     %dp_2_probabilities = stablehlo.multiply %dp_2, %probabilities : tensor<2x4x5x5xf32>
-    %expected_dp = stablehlo.reduce(%dp_2_probabilities init: %zero_4) applies stablehlo.add across dimensions = [3] : (tensor<2x4x5x5xf32>, tensor<f32>) -> tensor<2x4x5xf32>
+    %expected_dp = stablehlo.reduce(%dp_2_probabilities init: %zero_3) applies stablehlo.add across dimensions = [3] : (tensor<2x4x5x5xf32>, tensor<f32>) -> tensor<2x4x5xf32>
     %expected_dp_b = stablehlo.broadcast_in_dim %expected_dp, dims = [0, 1, 2] : (tensor<2x4x5xf32>) -> tensor<2x4x5x5xf32>
     %dlogits_difference = stablehlo.subtract %dp_2, %expected_dp_b : tensor<2x4x5x5xf32>
     %dlogits = stablehlo.multiply %probabilities, %dlogits_difference : tensor<2x4x5x5xf32>
     // Nothing passes between a query and a key that is hidden from it, not even NaN. A visible pair gets it by its weight.
-    %dlogits_2 = stablehlo.select %visible_b, %dlogits, %zero_3 : tensor<2x4x5x5xi1>, tensor<2x4x5x5xf32>
+    %dlogits_2 = stablehlo.select %visible_b, %dlogits, %zero_2 : tensor<2x4x5x5xi1>, tensor<2x4x5x5xf32>
     %abs_dy_heads = stablehlo.abs %dy_heads : tensor<2x4x5x3xf32>
     %dy_is_finite = stablehlo.compare LT, %abs_dy_heads, %inf_2 : (tensor<2x4x5x3xf32>, tensor<2x4x5x3xf32>) -> tensor<2x4x5x3xi1>
-    %min_dy_is_finite = stablehlo.reduce(%dy_is_finite init: %one) applies stablehlo.minimum across dimensions = [3] : (tensor<2x4x5x3xi1>, tensor<i1>) -> tensor<2x4x5xi1>
+    %min_dy_is_finite = stablehlo.reduce(%dy_is_finite init: %one_2) applies stablehlo.minimum across dimensions = [3] : (tensor<2x4x5x3xi1>, tensor<i1>) -> tensor<2x4x5xi1>
     %min_dy_is_finite_b = stablehlo.broadcast_in_dim %min_dy_is_finite, dims = [0, 1, 2] : (tensor<2x4x5xi1>) -> tensor<2x4x5x5xi1>
-    %weights = stablehlo.select %min_dy_is_finite_b, %probabilities, %nan_2 : tensor<2x4x5x5xi1>, tensor<2x4x5x5xf32>
-    %weights_2 = stablehlo.select %visible_b, %weights, %zero_3 : tensor<2x4x5x5xi1>, tensor<2x4x5x5xf32>
+    %weights_2 = stablehlo.select %min_dy_is_finite_b, %probabilities, %nan : tensor<2x4x5x5xi1>, tensor<2x4x5x5xf32>
+    %weights_3 = stablehlo.select %visible_b, %weights_2, %zero_2 : tensor<2x4x5x5xi1>, tensor<2x4x5x5xf32>
     %dy_heads_or_zero_5 = stablehlo.select %dy_is_finite, %dy_heads, %zero_5 : tensor<2x4x5x3xi1>, tensor<2x4x5x3xf32>
     %abs_q_heads = stablehlo.abs %q_heads : tensor<2x4x5x3xf32>
     %abs_q_heads_lt_inf_2 = stablehlo.compare LT, %abs_q_heads, %inf_2 : (tensor<2x4x5x3xf32>, tensor<2x4x5x3xf32>) -> tensor<2x4x5x3xi1>
     %q_heads_or_zero_5 = stablehlo.select %abs_q_heads_lt_inf_2, %q_heads, %zero_5 : tensor<2x4x5x3xi1>, tensor<2x4x5x3xf32>
     %abs_k_heads = stablehlo.abs %k_heads : tensor<2x2x5x3xf32>
     %abs_k_heads_lt_inf = stablehlo.compare LT, %abs_k_heads, %inf : (tensor<2x2x5x3xf32>, tensor<2x2x5x3xf32>) -> tensor<2x2x5x3xi1>
-    %k_heads_or_zero = stablehlo.select %abs_k_heads_lt_inf, %k_heads, %zero : tensor<2x2x5x3xi1>, tensor<2x2x5x3xf32>
+    %k_heads_or_zero_4 = stablehlo.select %abs_k_heads_lt_inf, %k_heads, %zero_4 : tensor<2x2x5x3xi1>, tensor<2x2x5x3xf32>
     %dlogits_2_scale = stablehlo.multiply %dlogits_2, %scale : tensor<2x4x5x5xf32>
     %dlogits_groups = stablehlo.reshape %dlogits_2_scale : (tensor<2x4x5x5xf32>) -> tensor<2x2x10x5xf32>
-    %dq_dot = stablehlo.dot_general %dlogits_groups, %k_heads_or_zero, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [2], precision = [HIGHEST, HIGHEST] : (tensor<2x2x10x5xf32>, tensor<2x2x5x3xf32>) -> tensor<2x2x10x3xf32>
+    %dq_dot = stablehlo.dot_general %dlogits_groups, %k_heads_or_zero_4, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [2], precision = [HIGHEST, HIGHEST] : (tensor<2x2x10x5xf32>, tensor<2x2x5x3xf32>) -> tensor<2x2x10x3xf32>
     %dq_heads = stablehlo.reshape %dq_dot : (tensor<2x2x10x3xf32>) -> tensor<2x4x5x3xf32>
     %q_heads_or_zero_5_4d = stablehlo.reshape %q_heads_or_zero_5 : (tensor<2x4x5x3xf32>) -> tensor<2x2x10x3xf32>
     %dk_heads = stablehlo.dot_general %dlogits_groups, %q_heads_or_zero_5_4d, batching_dims = [0, 1] x [0, 1], contracting_dims = [2] x [2], precision = [HIGHEST, HIGHEST] : (tensor<2x2x10x5xf32>, tensor<2x2x10x3xf32>) -> tensor<2x2x5x3xf32>
-    %weights_groups = stablehlo.reshape %weights_2 : (tensor<2x4x5x5xf32>) -> tensor<2x2x10x5xf32>
+    %weights_groups = stablehlo.reshape %weights_3 : (tensor<2x4x5x5xf32>) -> tensor<2x2x10x5xf32>
     %dy_is_finite_groups = stablehlo.reshape %dy_heads_or_zero_5 : (tensor<2x4x5x3xf32>) -> tensor<2x2x10x3xf32>
     %dv_heads = stablehlo.dot_general %weights_groups, %dy_is_finite_groups, batching_dims = [0, 1] x [0, 1], contracting_dims = [2] x [2], precision = [HIGHEST, HIGHEST] : (tensor<2x2x10x5xf32>, tensor<2x2x10x3xf32>) -> tensor<2x2x5x3xf32>
     %dq_heads_t = stablehlo.transpose %dq_heads, dims = [0, 2, 1, 3] : (tensor<2x4x5x3xf32>) -> tensor<2x5x4x3xf32>

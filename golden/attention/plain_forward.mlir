@@ -21,27 +21,27 @@ module {
     %k_heads = stablehlo.transpose %k_4d, dims = [0, 2, 1, 3] : (tensor<2x5x3x4xf32>) -> tensor<2x3x5x4xf32>
     %v_4d = stablehlo.reshape %v : (tensor<2x5x12xf32>) -> tensor<2x5x3x4xf32>
     %v_heads = stablehlo.transpose %v_4d, dims = [0, 2, 1, 3] : (tensor<2x5x3x4xf32>) -> tensor<2x3x5x4xf32>
-    %scores = stablehlo.dot_general %q_heads, %k_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [3], precision = [HIGHEST, HIGHEST] : (tensor<2x3x5x4xf32>, tensor<2x3x5x4xf32>) -> tensor<2x3x5x5xf32>
+    %logits = stablehlo.dot_general %q_heads, %k_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [3], precision = [HIGHEST, HIGHEST] : (tensor<2x3x5x4xf32>, tensor<2x3x5x4xf32>) -> tensor<2x3x5x5xf32>
     // Softmax over the keys. The scale multiplies the shifted scores, whose largest is exactly 0.
     // Shifting by the largest logit changes nothing, and keeps exp from overflowing.
-    %largest = stablehlo.reduce(%scores init: %neg_inf) applies stablehlo.maximum across dimensions = [3] : (tensor<2x3x5x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
+    %largest = stablehlo.reduce(%logits init: %neg_inf) applies stablehlo.maximum across dimensions = [3] : (tensor<2x3x5x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
     // A row of only -inf is hidden: it is neither shifted nor divided, and so gives zeros.
     %is_hidden = stablehlo.compare EQ, %largest, %neg_inf_2 : (tensor<2x3x5xf32>, tensor<2x3x5xf32>) -> tensor<2x3x5xi1>
     %shift = stablehlo.select %is_hidden, %zero, %largest : tensor<2x3x5xi1>, tensor<2x3x5xf32>
     // The largest becomes exactly 0, even if it is +inf, or a product that the compiler fuses into the subtraction.
     %shift_b = stablehlo.broadcast_in_dim %shift, dims = [0, 1, 2] : (tensor<2x3x5xf32>) -> tensor<2x3x5x5xf32>
-    %is_largest = stablehlo.compare EQ, %scores, %shift_b : (tensor<2x3x5x5xf32>, tensor<2x3x5x5xf32>) -> tensor<2x3x5x5xi1>
-    %scores_minus_shift_b = stablehlo.subtract %scores, %shift_b : tensor<2x3x5x5xf32>
-    %shifted = stablehlo.select %is_largest, %zero_2, %scores_minus_shift_b : tensor<2x3x5x5xi1>, tensor<2x3x5x5xf32>
+    %is_largest = stablehlo.compare EQ, %logits, %shift_b : (tensor<2x3x5x5xf32>, tensor<2x3x5x5xf32>) -> tensor<2x3x5x5xi1>
+    %logits_minus_shift_b = stablehlo.subtract %logits, %shift_b : tensor<2x3x5x5xf32>
+    %shifted = stablehlo.select %is_largest, %zero_2, %logits_minus_shift_b : tensor<2x3x5x5xi1>, tensor<2x3x5x5xf32>
     %shifted_scale = stablehlo.multiply %shifted, %scale : tensor<2x3x5x5xf32>
     %e = stablehlo.exponential %shifted_scale : tensor<2x3x5x5xf32>
     %sum_e = stablehlo.reduce(%e init: %zero_3) applies stablehlo.add across dimensions = [3] : (tensor<2x3x5x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
     %partition = stablehlo.select %is_hidden, %one, %sum_e : tensor<2x3x5xi1>, tensor<2x3x5xf32>
     %partition_b = stablehlo.broadcast_in_dim %partition, dims = [0, 1, 2] : (tensor<2x3x5xf32>) -> tensor<2x3x5x5xf32>
     %probabilities = stablehlo.divide %e, %partition_b : tensor<2x3x5x5xf32>
-    %y_heads = stablehlo.dot_general %probabilities, %v_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [2], precision = [HIGHEST, HIGHEST] : (tensor<2x3x5x5xf32>, tensor<2x3x5x4xf32>) -> tensor<2x3x5x4xf32>
-    %y_heads_t = stablehlo.transpose %y_heads, dims = [0, 2, 1, 3] : (tensor<2x3x5x4xf32>) -> tensor<2x5x3x4xf32>
-    %y = stablehlo.reshape %y_heads_t : (tensor<2x5x3x4xf32>) -> tensor<2x5x12xf32>
+    %mixed_heads = stablehlo.dot_general %probabilities, %v_heads, batching_dims = [0, 1] x [0, 1], contracting_dims = [3] x [2], precision = [HIGHEST, HIGHEST] : (tensor<2x3x5x5xf32>, tensor<2x3x5x4xf32>) -> tensor<2x3x5x4xf32>
+    %mixed_heads_t = stablehlo.transpose %mixed_heads, dims = [0, 2, 1, 3] : (tensor<2x3x5x4xf32>) -> tensor<2x5x3x4xf32>
+    %y = stablehlo.reshape %mixed_heads_t : (tensor<2x5x3x4xf32>) -> tensor<2x5x12xf32>
     return %y : tensor<2x5x12xf32>
   }
 }
