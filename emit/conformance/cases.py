@@ -19,6 +19,7 @@ from emit.models.request import make_model_request
 from emit.models.steps import emit_model
 from emit.ops import registry
 from emit.ops.record import Op
+from emit.ops.storage import FORMATS
 from emit.options import written
 from emit.verify.check import check_programs
 from emit.verify.check_model import check_steps
@@ -109,16 +110,22 @@ def _run_op(op: str, settings: Settings, quick: bool, runner: Runner, seed: int)
 
 
 def _model_cases(full: bool) -> Iterator[Case]:
-    every = [(dtype, "generic") for dtype in FLOAT_TYPES] + [("f32", "xla-cpu")]
     for name, architecture in architectures().items():
         config = {"model_type": name, **architecture.sample}
         for step in make_model_request(config).steps if architecture.sample else ():
-            few = [("f32", "generic"), *[("bf16", "generic")] * (step == "forward")]
-            for dtype, target in every if full else few:
-                run = partial(
-                    _run_model, config, {"batch": 2, "step": step, "dtype": dtype, "target": target}, not full
-                )
-                yield Case(f"{name}/{step}_{dtype}/small-{target}", run, is_model=True)
+            for dtype, target, weights in _model_forms(step, full):
+                settings = {"batch": 2, "step": step, "dtype": dtype, "target": target, "weights": weights}
+                variant = f"small-{target}" + f"-weights={weights}" * (weights != "f32")
+                yield Case(f"{name}/{step}_{dtype}/{variant}", partial(_run_model, config, settings, not full), True)
+
+
+def _model_forms(step: str, full: bool) -> list[tuple[str, str, str]]:
+    """The dtype, target and form of the weights. Narrow weights are for decoding, whose time goes to reading them."""
+    dtypes = FLOAT_TYPES if full else ["f32", "bf16"] if step == "forward" else ["f32"]
+    targets = ["generic", "xla-cpu"] if full else ["generic"]
+    stored = ["f32"] if step != "decode" else FORMATS if full else ["f32", "int8"]
+    forms = [(dtype, "generic", "f32") for dtype in dtypes]
+    return list(dict.fromkeys(forms + [("f32", target, weights) for target in targets for weights in stored]))
 
 
 def _run_model(

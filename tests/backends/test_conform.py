@@ -54,6 +54,8 @@ def test_quick_has_every_op_direction_dtype_and_spelling_and_full_has_quick():
     assert {
         f"{model}/{step}_f32/small" for model in ("vit", "convnext") for step in ("forward", "grad", "train")
     } <= found
+    assert {"bert/grad_f32/small", "gpt2/prefill_f32/small"} <= found
+    assert "llama/decode_f32/small-generic-weights=int8" in quick
 
 
 def test_a_fault_at_a_tile_edge_is_found_there_alone_with_a_reproducer(tmp_path):
