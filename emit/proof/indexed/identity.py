@@ -11,7 +11,7 @@ Each step replaces the claim by claims that together imply it:
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import count, pairwise
+from itertools import count, islice, pairwise, product
 
 from emit.proof import linear
 from emit.proof.calculus import beneath
@@ -19,11 +19,12 @@ from emit.proof.indexed import index as ix
 from emit.proof.indexed.atoms import Element, Guard, guard
 from emit.proof.indexed.calculus import derivative
 from emit.proof.indexed.index import Atom, Index, Shape, Substitution
-from emit.proof.indexed.sums import Sums
-from emit.proof.polynomial import ONE, Polynomial, minus, scaled, symbols_of, term
+from emit.proof.indexed.sums import Bound, Sums
+from emit.proof.polynomial import ONE, Monomial, Polynomial, minus, scaled, symbols_of, term
 from emit.proof.signs import ZERO
 
 _MAX_DEPTH = 100
+_MAX_PLACES = 64  # That are tried for an element of an empty row.
 _FEW = 4  # As a last resort, an index with no more values than this is given each in turn.
 
 
@@ -46,14 +47,8 @@ class Identities:
         terms.clock.check()
         if terms.vanishes(case.rest):
             return None
-        for step in (
-            self._by_input,
-            self._by_floor,
-            self._by_guard,
-            self._by_feasibility,
-            self._by_data,
-            self._by_value,
-        ):
+        steps = self._by_input, self._by_count, self._by_floor, self._by_guard, self._by_feasibility, self._by_data
+        for step in (*steps, self._by_value):
             if depth < _MAX_DEPTH and (parts := step(case)) is not None:
                 try:
                     return next(filter(None, (self.failure(part, depth + 1) for part in parts if part)), None)
@@ -166,16 +161,26 @@ class Identities:
         is_possible = linear.may_hold(((row, False) for row in rows), {monomial for row in rows for monomial in row})
         return None if is_possible else iter([])
 
-    def _by_data(self, case: Case) -> Iterator[Case] | None:
+    def _by_count(self, case: Case) -> Iterator[Case] | None:
+        """Whether a row has any element comes first, while the guards that say which are still there."""
         terms = self._terms
-        tests = [number for number in sorted(symbols_of(case.rest)) if number in terms.tests]
-        if not tests:
-            return None
-        wall = terms.symbols[tests[-1]].arguments[0]
+        zeros = (number for number in symbols_of(case.rest) if terms.symbols[number].kind == "zero")
+        test = max((number for number in zeros if terms.counted(*terms.symbols[number].arguments)), default=None)
+        return None if test is None else self._each_way(case, test)
+
+    def _by_data(self, case: Case) -> Iterator[Case] | None:
+        terms, free = self._terms, self._terms.free(case.rest)
+        for numbers in (symbols_of(case.rest), beneath(terms, [case.rest])):
+            tests = (n for n in numbers if terms.symbols[n].kind in ("negative", "zero"))
+            if (test := max((n for n in tests if terms.contents(n).free <= free), default=None)) is not None:
+                return self._each_way(case, test)
+        return None
+
+    def _each_way(self, case: Case, test: int) -> Iterator[Case]:
+        terms = self._terms
+        (wall,) = terms.symbols[test].arguments
         alike = {
-            terms.symbols[n].kind: n
-            for n in beneath(terms, [case.rest])
-            if terms.tests.get(n) == terms.tests[tests[-1]]
+            terms.symbols[n].kind: n for n in beneath(terms, [case.rest]) if terms.tests.get(n) == terms.tests[test]
         }
 
         def part(outcome: str) -> Case:
@@ -184,9 +189,26 @@ class Identities:
 
         return map(part, [*alike, "neither"])
 
+    def _implies(self, monomial: Monomial, bound: Bound, condition: Polynomial) -> bool:
+        """Whether the product is 0 unless `condition` holds at some value of `bound`."""
+        terms = self._terms
+        tests = term(factor for factor in monomial if factor[0] in terms.tests)
+        uses = terms.contents_of(tests)
+        indices = sorted({*map(ix.of, uses.free), *(index for _, index in uses.uses)}, key=repr)
+        candidates = ([index for index in indices if ix.is_within(index, variable.extent)] for variable in bound)
+        for values in islice(product(*candidates), _MAX_PLACES):
+            holds = terms.substituted(condition, dict(zip(bound, values, strict=True)))
+            if not terms.product(tests, minus(ONE, holds)):
+                return True
+        taken = {each: ix.of(each) for each in terms.free(term(monomial), condition)}
+        bodies = (terms.opened(n, taken)[1][0] for n, exponent in monomial if exponent > 0 and terms.is_sum(n))
+        return any(all(self._implies(each, bound, condition) for each in terms.product(tests, body)) for body in bodies)
+
     def _on_wall(self, a: Polynomial, wall: Polynomial) -> Polynomial:
         """`a`, simplified by the fact that `wall` is 0."""
         terms = self._terms
+        if counted := terms.counted(wall):
+            return {monomial: c for monomial, c in a.items() if not self._implies(monomial, *counted)}
         for monomial, coefficient in sorted(wall.items(), reverse=True):
             number, others = terms.lone_symbol(term(monomial)), {m: c for m, c in wall.items() if m != monomial}
             if number is None or terms.symbols[number].kind != "variable" or not terms.symbols[number].signs & ZERO:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from math import prod
+from math import lcm, prod
 
 from emit.ir.types import integer_range
 from emit.proof import signs
@@ -13,7 +13,7 @@ from emit.proof.indexed.index import Index
 from emit.proof.indexed.sums import Sums
 from emit.proof.indexed.tensor import Tensor
 from emit.proof.limits import UnmodelledError
-from emit.proof.polynomial import ONE, Polynomial, constant, minus, plus, total
+from emit.proof.polynomial import ONE, Polynomial, constant, minus, plus, scaled, total
 from emit.proof.signs import NEGATIVE, NOT_NEGATIVE
 
 LARGEST_SIZE = 2**31 - 1
@@ -79,6 +79,14 @@ class Integers:
                     [terms.times([weight, side, terms.number(ix.floor(top * sign, bottom) * sign)])] if side else []
                 )
         return Tensor(a.shape, total(parts), a.signs | signs.ZERO, fault=plus(a.fault, b.fault))
+
+    def floor(self, a: Tensor) -> Tensor:
+        """Of a float that is an integer over a constant."""
+        terms, a = self.terms, self.floats.finite(a)
+        divisor = lcm(*(int(coefficient.denominator) for coefficient in a.real.values()))
+        cases = index_cases(terms, scaled(a.real, divisor))
+        real = total(terms.product(weight, terms.number(ix.floor(top, ix.whole(divisor)))) for weight, (top,) in cases)
+        return Tensor(a.shape, real, a.signs | signs.ZERO, fault=a.fault)
 
     def remainder(self, a: Tensor, b: Tensor) -> Tensor:
         return self.floats.subtract(a, self.floats.multiply(b, self.divide(a, b)))

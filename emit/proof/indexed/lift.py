@@ -170,6 +170,8 @@ class Lifter(Walker[Tensor]):
             return lambda a, b: floats.compare(DIRECTIONS[op["comparison_direction"]], a, b)
         if op.kind in ("convert", "reduce_precision"):
             return lambda a: self._converted(a, source, target)
+        if op.kind == "floor":
+            return self.integers.floor
         table = ON_FLOATS if source in FLOAT_TYPES else ON_TRUTHS if source == "i1" else ON_INTEGERS
         if op.kind not in table:
             raise UnmodelledError(f"is not modelled{f' on {source}' * (source not in ('', *FLOAT_TYPES))}")
@@ -215,7 +217,9 @@ class Lifter(Walker[Tensor]):
             raise UnmodelledError(
                 f"does not start from {identity}, and how often it uses its start is up to the back end"
             )
-        kinds = ("add", "maximum", "minimum") if dtype in FLOAT_TYPES else ("or", "and") if dtype == "i1" else ("add",)
+        if dtype == "i1":
+            name = {"maximum": "or", "minimum": "and", "multiply": "and"}.get(name, name)
+        kinds = ("or", "and") if dtype == "i1" else ("add", "maximum", "minimum")
         if name not in kinds or (start is None and name != "add"):
             raise UnmodelledError(f"is not modelled with {name} on {dtype}")
         return name

@@ -10,7 +10,7 @@ from itertools import chain, groupby, islice, permutations, product
 from emit.proof import signs
 from emit.proof.indexed import index as ix
 from emit.proof.indexed.atoms import Binder, Guard
-from emit.proof.indexed.index import NOUGHT, UNIT, Atom, Index, Substitution
+from emit.proof.indexed.index import NOUGHT, UNIT, Atom, Index, Shape, Substitution
 from emit.proof.indexed.terms import Terms
 from emit.proof.limits import Clock, UndecidedError
 from emit.proof.polynomial import ONE, Monomial, Polynomial, minus, scaled, symbols_of, term, total
@@ -37,10 +37,31 @@ class Sums(Terms):
         """Of `a`, wherever `absent` is 0. If that is nowhere, it is some number."""
         if self.free(a).isdisjoint(bound):
             return a
+        if (change := self._narrowing(tuple(bound), a, present := minus(ONE, absent))) is not None:
+            values, new = change
+            ranges = self.times(self.within(value, variable.extent) for variable, value in values.items())
+            present = self.product(ranges, self.substituted(present, values))
+            left = [*(each for each in bound if each not in values), *ix.variables_of(new)]
+            return self.greatest(left, self.substituted(a, values), minus(ONE, present)) if present else {}
         used = self.free(a, absent).intersection(bound)
         names, values = next(self._namings(tuple(sorted(used)), a, absent))
         arguments = (self.substituted(a, values), self.substituted(absent, values))
         return self.atom(Binder("max", names), self._signs_of_terms(arguments[0]), arguments)
+
+    def _narrowing(self, bound: Bound, a: Polynomial, present: Polynomial) -> tuple[Substitution, Shape] | None:
+        """For a maximum over one group of a variable: the group's number as a variable, and then its value."""
+        for each in self._guards(min(present)) if len(present) == 1 else ():
+            for variable in sorted(each.form.free.intersection(bound)):
+                if (value := _only_value(each, variable, ())) is not None:
+                    return {variable: value}, ()
+            for atom in (atom for atom in each.form.atoms if atom.kind == "floor"):
+                if (lone := atom.parts[0].lone) and lone in bound:
+                    new = ix.fresh([atom.extent, atom.parts[1]], self.free(a, present).union(bound))
+                    return {lone: new[0] * atom.parts[1] + new[1]}, new
+        return None
+
+    def _guards(self, monomial: Monomial) -> list[Guard]:
+        return [data for number, _ in monomial if isinstance(data := self.symbols[number].data, Guard)]
 
     def is_sum(self, number: int) -> bool:
         data = self.symbols[number].data
@@ -79,7 +100,7 @@ class Sums(Terms):
 
     def _pinned(self, bound: Bound, monomial: Monomial) -> Polynomial | None:
         """A guard leaves a variable at most one value, or a shorter range."""
-        guards = [data for number, _ in monomial if isinstance(data := self.symbols[number].data, Guard)]
+        guards = self._guards(monomial)
         for alone, each in product((True, False), guards):
             for variable in sorted(each.form.free.intersection(bound), key=lambda v: (-ix.span(v.extent)[1], v)):
                 if (value := _only_value(each, variable, bound if alone else ())) is not None:
@@ -107,6 +128,14 @@ class Sums(Terms):
             if (variable := atom.parts[0].lone) and variable in bound:
                 new = ix.fresh([atom.extent, atom.parts[1]], self.free(term(monomial)))
                 return self._changed(bound, monomial, {variable: new[0] * atom.parts[1] + new[1]}, new)
+        # So does a variable plus an offset, if a guard fixes the remainder, as in a dilated operand.
+        for each in (each for each in self._guards(monomial) if each.low == each.high):
+            for atom in (atom for atom in each.form.atoms if atom.kind == "floor" and len(atom.free & {*bound}) == 1):
+                (variable,), (numerator, divisor) = atom.free & {*bound}, atom.parts
+                is_remainder = each.form - ix.of(atom) * divisor + numerator == ix.whole(numerator.offset)
+                if is_remainder and (linear := numerator.linear_in(variable)) and linear[0] == UNIT:
+                    new = ix.fresh([atom.extent, divisor], self.free(term(monomial)))
+                    return self._changed(bound, monomial, {variable: new[0] * divisor + new[1] - linear[1]}, new)
         return None
 
     def _joined(self, bound: Bound, monomial: Monomial) -> Polynomial | None:
@@ -193,6 +222,25 @@ class Sums(Terms):
                         if self.boundary(minus(body, term([(number, 1)])))[0] == symbols[0].arguments[0]:
                             return True
         return False
+
+    def boundary(self, a: Polynomial) -> tuple[Polynomial, bool]:
+        """A sum of positive terms has the sign of their count."""
+        wall, is_flipped = super().boundary(a)
+        if (number := self.lone_symbol(wall)) is not None and self.is_sum(number):
+            bound, (body,) = self.opened(number)
+            tests = tuple(factor for factor in min(body) if factor[0] in self.tests)
+            rest = {tuple(factor for factor in monomial if factor not in tests): c for monomial, c in body.items()}
+            if len(body) == 1 and tests and min(rest) and self._signs_of_terms(rest) == POSITIVE:
+                count, is_opposite = super().boundary(self.summed(bound, term(tests)))
+                return count, is_flipped != is_opposite
+        return wall, is_flipped
+
+    def counted(self, wall: Polynomial) -> tuple[Bound, Polynomial] | None:
+        """The variables and the condition, if `wall` counts where a product of tests holds."""
+        if (number := self.lone_symbol(wall)) is None or not self.is_sum(number):
+            return None
+        data, (body,) = self.symbols[number].data, self.symbols[number].arguments
+        return (data.bound, body) if symbols_of(body) <= self.tests.keys() else None
 
     def signs(self, a: Polynomial) -> Signs:
         found = super().signs(a)
