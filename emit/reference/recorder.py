@@ -8,6 +8,10 @@ import numpy as np
 from emit.reference import activations, layers, norms, windows
 from emit.reference.arrays import Array, Arrays, Options, Results, Scaled, largest, scaled
 
+# Softmax ignores a shift of all keys, and a batch norm a shift of its input. So these biases have a true gradient
+# of 0, and only noise to judge.
+_IGNORED = ("key.bias", "project_bn.bias")
+
 
 class Variable:
     """An array that collects its gradient, and the size of the terms that made it."""
@@ -113,6 +117,5 @@ class Recorder:
         results = {"loss": Scaled(loss.value, max(float(loss.value), largest(logits.value)))}
         for name, weight in self.weights.items():
             gradient = np.broadcast_to(weight.gradient, weight.value.shape)
-            # Softmax ignores a shift of all keys, so that bias has a true gradient of 0, and only noise to judge.
-            results[f"grad.{name}"] = Scaled(gradient, weight.scale if name.endswith("key.bias") else largest(gradient))
+            results[f"grad.{name}"] = Scaled(gradient, weight.scale if name.endswith(_IGNORED) else largest(gradient))
         return results

@@ -1,9 +1,9 @@
 """The kinds of input for a network. Unlike fresh weights, they let every layer and every setting matter."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from math import prod
 from typing import Any
 
@@ -26,6 +26,7 @@ _LAYER_SCALE = re.compile(r"layer_scale")  # Constant, and not the gain of a nor
 _ATTENTION = re.compile(r"(query|value|attention\.output\.dense|[qvo]_proj|attn\.c_attn|attn\.c_proj)\.weight")
 _BEFORE_ACTIVATION = re.compile(r"(intermediate\.dense|fc1|pwconv1|weights_in|c_fc)\.weight")
 _DRAWS = 4
+_ABOVE_EPS = 8  # Nearer to its eps, each batch norm would shrink the signal, until only rounding was left.
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ class ModelInputs:
         self.parameters = {parameter.name: parameter for parameter in net.parameters}
         self.data = list(net.inputs)
         self._roles = {parameter.name: _role(parameter) for parameter in net.parameters}
+        self._has_batch_norm = "variance" in self._roles.values()
+        self._resized = _resized(self._roles, self.data)
         random = np.random.default_rng([seed, draw])
         # A matrix is drawn as [outputs, inputs], whichever way it is stored.
         self._drawn = {
@@ -118,10 +121,12 @@ class ModelInputs:
             return self._state(name.split(".")[1], drawn, setting)
         if setting.bad_index and name == ("labels" if "labels" in self._drawn else "input_ids"):
             return np.append(drawn.ravel()[:-1], self._domains[name].size).reshape(drawn.shape)
-        if role in ("matrix", "layer scale") or drawn.dtype.kind != "f":
+        if setting.idle and role == "gain":
+            return drawn * 0
+        if name not in self._resized or drawn.dtype.kind != "f":
             return drawn
-        # With the data, all that is added, and the gains scaled alike, every norm sees values of that size.
-        return drawn * (0 if setting.idle and role == "gain" else setting.size ** (2 if role == "variance" else 1))
+        size = min(setting.size * _ABOVE_EPS, 1) if self._has_batch_norm else setting.size
+        return drawn * size ** (2 if role == "variance" else 1)
 
     def _state(self, name: str, noise: Array, setting: Setting) -> Any:
         # With no gradient, moments as small as AdamW's eps make that eps matter.
@@ -131,6 +136,19 @@ class ModelInputs:
         if name == "v":
             return size * size * np.exp(noise / 4)
         return noise * (size if setting.size == 1 else 0)  # Old moments would drown small gradients.
+
+
+def _resized(roles: Mapping[str, str], data: Sequence[str]) -> set[str]:
+    """What to scale, so that every norm sees values of a setting's size."""
+    if "variance" not in roles.values():  # The data, all that is added, and the gains.
+        return {*data, *(name for name, role in roles.items() if role not in ("matrix", "layer scale"))}
+    # Small values would meet only the straight part of an activation, and the next batch norm would cancel the
+    # gradient of a shift. So the gains stay, and the layer before each batch norm shrinks, with its statistics.
+    names, found = list(roles), set()
+    for end in (index for index, name in enumerate(names) if roles[name] == "variance"):
+        start = max((index for index in range(end) if roles[names[index]] == "matrix"), default=end)
+        found |= {*takewhile(lambda name: roles[name] != "gain", names[start:end]), *names[end - 1 : end + 1]}
+    return found
 
 
 def _weight(role: str, shape: Sequence[int], random: np.random.Generator) -> Array:
