@@ -6,29 +6,13 @@ import torch
 import transformers
 from examples import classify, train_digits
 from huggingface_hub import hf_hub_download
+from peers.random_models import checkpoint, gradients, random_model
 from safetensors.numpy import load_file, save_file
 from support import SMALL_MODELS, assert_close
 
 import emit
 
 CONVNEXT, VIT, DINOV2 = SMALL_MODELS.values()
-
-
-def random_model(config, auto=transformers.AutoModelForImageClassification):
-    """With every weight far from its initial value, layer scales included."""
-    torch.manual_seed(0)
-    model = auto.from_config(transformers.AutoConfig.for_model(**config)).eval()
-    for weight in model.parameters():
-        weight.data = (
-            torch.randn_like(weight) / weight[0].numel() ** 0.5 if weight.ndim > 1 else torch.rand_like(weight)
-        )
-    return model
-
-
-def checkpoint(model, folder):
-    """As the file names them, which transformers may not in memory."""
-    model.save_pretrained(folder)
-    return load_file(folder / "model.safetensors")
 
 
 def images(module):
@@ -96,11 +80,9 @@ def test_every_gradient_in_float64(config, target, tmp_path):
     loss = torch.nn.functional.cross_entropy(model(torch.tensor(images(module))).logits, torch.tensor(labels).long())
     loss.backward()
     assert_close(results.pop("loss"), loss.detach(), 1e-10)
-    for weight in model.parameters():
-        weight.data = torch.zeros_like(weight) if weight.grad is None else weight.grad
-    gradients = {f"grad.{name}": g for name, g in checkpoint(model, tmp_path / "g").items() if "mask_token" not in name}
-    assert set(results) == set(gradients)
-    for name, want in gradients.items():
+    wanted = {name: g for name, g in gradients(model, tmp_path / "g").items() if "mask_token" not in name}
+    assert set(results) == set(wanted)
+    for name, want in wanted.items():
         assert_close(results[name], want, 1e-9, floor=1e-4)
 
 

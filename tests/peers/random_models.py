@@ -1,0 +1,29 @@
+"""Small `transformers` models with random weights, and their checkpoints."""
+
+import torch
+import transformers
+from safetensors.numpy import load_file
+
+
+def random_model(config, auto=transformers.AutoModelForImageClassification, **options):
+    """With every weight far from its initial value, layer scales included."""
+    torch.manual_seed(0)
+    model = auto.from_config(transformers.AutoConfig.for_model(**config), **options).eval()
+    for weight in model.parameters():
+        weight.data = (
+            torch.randn_like(weight) / weight[0].numel() ** 0.5 if weight.ndim > 1 else torch.rand_like(weight)
+        )
+    return model
+
+
+def checkpoint(model, folder):
+    """As the file names them, which transformers may not in memory."""
+    model.save_pretrained(folder)
+    return load_file(folder / "model.safetensors")
+
+
+def gradients(model, folder):
+    """After `backward`, named as a `grad` step names them. The model's weights are lost."""
+    for weight in model.parameters():
+        weight.data = torch.zeros_like(weight) if weight.grad is None else weight.grad
+    return {f"grad.{name}": gradient for name, gradient in checkpoint(model, folder).items()}

@@ -1,0 +1,137 @@
+import numpy as np
+import pytest
+import torch
+import transformers
+from peers.random_models import checkpoint, gradients, random_model
+from support import assert_close
+
+import emit
+
+CAUSAL = transformers.AutoModelForCausalLM
+LLAMA = {
+    "model_type": "llama", "vocab_size": 19, "hidden_size": 12, "intermediate_size": 7, "num_hidden_layers": 2,
+    "num_attention_heads": 6, "num_key_value_heads": 2, "head_dim": 10, "max_position_embeddings": 16,
+    "bos_token_id": 1, "eos_token_id": 2,
+}  # fmt: skip
+LLAMA3 = {
+    "rope_type": "llama3", "rope_theta": 30.0, "factor": 4.0, "low_freq_factor": 1.0, "high_freq_factor": 3.0,
+    "original_max_position_embeddings": 14,
+}  # fmt: skip
+GPT2 = {"model_type": "gpt2", "vocab_size": 19, "n_positions": 16, "n_embd": 15, "n_layer": 2, "n_head": 3}
+BERT = {
+    "model_type": "bert", "vocab_size": 19, "hidden_size": 15, "num_hidden_layers": 2, "num_attention_heads": 3,
+    "intermediate_size": 7, "max_position_embeddings": 16,
+}  # fmt: skip
+DECODERS = {
+    "llama": LLAMA,
+    "tied": LLAMA | {"tie_word_embeddings": True, "attention_bias": True, "mlp_bias": True, "pad_token_id": 3},
+    "llama3": LLAMA | {"rope_parameters": LLAMA3},
+    "linear": LLAMA | {"rope_parameters": {"rope_type": "linear", "factor": 2.5}, "hidden_act": "gelu"},
+    "mistral": LLAMA | {"model_type": "mistral", "sliding_window": 3},
+    "qwen2": LLAMA | {"model_type": "qwen2", "use_sliding_window": True, "sliding_window": 3, "max_window_layers": 1},
+    "qwen3": LLAMA | {"model_type": "qwen3"},
+    "gpt2": GPT2,
+    "gpt2-scaled": GPT2 | {"scale_attn_by_inverse_layer_idx": True, "n_inner": 7, "tie_word_embeddings": False},
+}
+IDS = np.random.default_rng(0).integers(19, size=(3, 7), dtype=np.int32)
+MASK = np.int32([[1] * 7, [1] * 4 + [0] * 3, [0] * 2 + [1] * 5])
+SMOLLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def tensors(inputs):
+    return {name: torch.tensor(array).long() for name, array in inputs.items()}
+
+
+def assert_same_gradients(model, inputs, folder, target):
+    weights = checkpoint(model, folder)
+    options = {"batch": 3, "length": 7, "target": target}
+    logits = emit.run(emit.model(folder, **options), weights | inputs)["logits"]
+    results = emit.run(emit.model(folder, step="grad", **options), weights | inputs)
+    want = model(**tensors(inputs))
+    want.loss.backward()
+    real = MASK.astype(bool) if logits.ndim == 3 else ...
+    assert_close(logits[real], want.logits.detach().numpy()[real], 1e-5)
+    assert_close(results.pop("loss"), want.loss.detach(), 1e-5)
+    wanted = gradients(model, folder / "g")
+    assert set(results) == set(wanted)
+    for name, gradient in wanted.items():
+        assert_close(results[name], gradient, 1e-4, floor=1e-2)
+
+
+@pytest.mark.parametrize("target", ["generic", "xla-cpu"])
+@pytest.mark.parametrize("name", DECODERS)
+def test_a_decoders_logits_and_gradients(name, target, tmp_path):
+    # A label counts where it and the token that predicts it are real.
+    labels = np.where(MASK & np.roll(MASK, 1, 1), IDS, -100).astype(np.int32)
+    inputs = {"input_ids": IDS, "attention_mask": MASK, "labels": labels}
+    assert_same_gradients(random_model(DECODERS[name], CAUSAL), inputs, tmp_path, target)
+
+
+@pytest.mark.parametrize("target", ["generic", "xla-cpu"])
+@pytest.mark.parametrize(
+    ("config", "auto", "labels"),
+    [
+        (BERT, transformers.AutoModelForMaskedLM, np.where(MASK & IDS, IDS, -100)),
+        (BERT | {"tie_word_embeddings": False}, transformers.AutoModelForMaskedLM, np.where(MASK, IDS, -100)),
+        (BERT | {"num_labels": 3}, transformers.AutoModelForSequenceClassification, [2, 0, 1]),
+    ],
+)
+def test_berts_logits_and_gradients(config, auto, labels, target, tmp_path):
+    inputs = {"input_ids": IDS, "attention_mask": MASK, "token_type_ids": IDS % 2, "labels": np.int32(labels)}
+    assert_same_gradients(random_model(config, auto), inputs, tmp_path, target)
+
+
+@pytest.mark.parametrize("target", ["generic", "xla-cpu"])
+@pytest.mark.parametrize("name", ["llama3", "mistral", "qwen2", "qwen3", "gpt2"])
+def test_ragged_rows_in_chunks_and_then_one_token_at_a_time(name, target, tmp_path):
+    model = random_model(DECODERS[name], CAUSAL)
+    state = checkpoint(model, tmp_path)
+    want = model(torch.tensor(IDS).long()).logits.detach().numpy()
+    options = {"batch": 3, "cache_length": 8, "target": target}
+    prefill = emit.Executable(emit.model(tmp_path, step="prefill", length=3, **options))
+    decode = emit.Executable(emit.model(tmp_path, step="decode", **options))
+    state |= {spec.name: np.full(spec.shape, np.nan, np.float32) for spec in prefill.inputs if "cache." in spec.name}
+    for step, slots in (
+        (prefill, [[0, 1, 2], [-1, -1, 0], [0, 1, -1]]),
+        (prefill, [[3, 4, 5], [1, -1, -1], [-1, 2, 3]]),
+        (decode, [[6], [2], [4]]),
+    ):
+        positions = np.int32(slots)
+        state |= step(state | {"input_ids": np.take_along_axis(IDS, positions, 1), "positions": positions})
+        assert_close(state["logits"], want[range(3), positions.max(1)], 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "auto"),
+    [
+        (SMOLLM, CAUSAL),
+        ("openai-community/gpt2", CAUSAL),
+        ("google-bert/bert-base-uncased", transformers.AutoModelForMaskedLM),
+        ("sentence-transformers/all-MiniLM-L6-v2", transformers.AutoModel),
+    ],
+)
+def test_real_weights(name, auto):
+    text = "The lighthouse keeper counted the ships, and wrote each name in a book that nobody read."
+    inputs = dict(transformers.AutoTokenizer.from_pretrained(name)([text], return_tensors="np"))
+    inputs = {key: array.astype(np.int32) for key, array in inputs.items()}
+    with torch.no_grad():
+        wanted = auto.from_pretrained(name, dtype=torch.float32).eval()(**tensors(inputs))
+    weights = emit.pretrained_weights(name)
+    for target in ("generic", "xla-cpu"):
+        module = emit.model(name, length=inputs["input_ids"].shape[1], target=target)
+        ((result, got),) = emit.run(module, weights | inputs).items()
+        want = wanted[result].numpy()
+        print(f"{name} {target}: {np.abs(got - want).max() / np.abs(want).max():.1e} of the largest output")
+        assert_close(got, want, 1e-4)
+
+
+@pytest.mark.parametrize("name", [SMOLLM, "openai-community/gpt2"])
+def test_64_greedy_tokens(name):
+    prompt = "Once upon a time, in a village by the sea,"
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    inputs = tokenizer([prompt], return_tensors="pt")
+    model = CAUSAL.from_pretrained(name, dtype=torch.float32).eval()
+    want = model.generate(**inputs, max_new_tokens=64, do_sample=False)[0, inputs["input_ids"].shape[1] :].tolist()
+    completion = emit.complete(name, prompt, max_tokens=64, target="xla-cpu")
+    assert len(want) == 64
+    assert (list(completion.tokens), completion.text) == (want, tokenizer.decode(want))
