@@ -127,7 +127,9 @@ class Literals:
             for irrational, name in irrationals
             for cubic, text in ((Fraction(1), ""), (_GELU_CUBIC, "0.044715"))
         ]
-        return self._readings([*named, (ln2, "ln 2"), (ln2**-1, "1/ln 2")])
+        pi = pool.make("pi")
+        turns = [(pi * 2, "2π"), (pi, "π"), (pi**-1 * Fraction(1, 2), "1/(2π)")]
+        return self._readings([*named, (ln2, "ln 2"), (ln2**-1, "1/ln 2"), *turns])
 
     def _candidates(self, literal: Literal) -> Iterator[Reading]:
         """The simplest first."""

@@ -95,7 +95,7 @@ class Integers:
         return self.floats.select(self.floats.compare(NEGATIVE, a, b), b, a, is_float=False)
 
     def minimum(self, a: Tensor, b: Tensor) -> Tensor:
-        return self.floats.select(self.floats.compare(NEGATIVE, a, b), a, b, is_float=False)
+        return self.floats.select(self.floats.compare(NEGATIVE, b, a), b, a, is_float=False)
 
     def clamp(self, low: Tensor, a: Tensor, high: Tensor) -> Tensor:
         return self.minimum(self.maximum(a, low), high)

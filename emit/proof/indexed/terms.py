@@ -165,13 +165,22 @@ class Terms(Algebra, ABC):
         if not condition or condition == ONE or a == b:
             return a if condition else b
         gap = minus(a, b)
-        if zeros := [number for number in symbols_of(condition) if self.symbols[number].kind == "zero"]:
-            wall = self.boundary(gap)[0]  # Where the two agree, it does not matter which is taken.
-            idle = {number for number in zeros if self.symbols[number].arguments[0] == wall}
-            condition = self.rewritten(condition, lambda number, _: {} if number in idle else None)
+        if any(self.symbols[number].kind == "zero" for number in symbols_of(condition)):
+            condition = self._where_it_matters(condition, gap)
         if not known & ZERO and self.is_piecewise(condition):
             return self._symbol("choice", (condition, a, b), known)
         return plus(b, self.product(condition, gap))
+
+    def _where_it_matters(self, condition: Polynomial, gap: Polynomial) -> Polynomial:
+        """Without its tests for `gap` being 0. Where two values agree, it does not matter which is taken."""
+        zeros = [number for number in symbols_of(condition) if self.symbols[number].kind == "zero"]
+        is_few = len(symbols_of(gap) & self.tests.keys()) <= _MAX_LIFTED
+        parts = []
+        for weight, (part,) in self.cases(gap) if is_few else [(ONE, [gap])]:
+            wall = self.boundary(part)[0]
+            idle: dict[int, Polynomial] = {number: {} for number in zeros if self.symbols[number].arguments[0] == wall}
+            parts.append(self.product(weight, self.replaced(condition, idle)))
+        return total(parts)
 
     def cases(self, *values: Polynomial) -> Iterator[tuple[Polynomial, list[Polynomial]]]:
         """Conditions of which exactly one holds, and the values under each, with no test left among their factors."""
