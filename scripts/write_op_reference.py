@@ -24,7 +24,7 @@ With no `--spelling`, a target takes the first spelling marked for it that suits
 first that applies. [Numerics](numerics.md) has the error bounds, and the rules that every op keeps for large inputs,
 infinite logits, bad labels and empty shapes.
 """
-_FAMILIES = {"norm": "Norms", "activation": "Activations", "layer": "Layers"}
+_FAMILIES = {"norm": "Norms", "activation": "Activations", "layer": "Layers", "quantizer": "Quantisation"}
 
 
 def _code(names: list[str]) -> str:
@@ -33,7 +33,8 @@ def _code(names: list[str]) -> str:
 
 def _section(op: Op) -> list[str]:
     facts = describe(op)
-    signature = f"Inputs {_code(facts['inputs'])}. Gradients {_code(facts['gradients'])}."
+    signature = f"Inputs {_code(facts['inputs'])}."
+    signature += f" Gradients {_code(facts['gradients'])}." if facts["gradients"] else " Forward only."
     signature += f" Residuals {_code(facts['residuals'])}." * bool(op.residuals)
     signature += f" Also called {_code(facts['aliases'])}." * bool(op.aliases)
     parts = [f"### {op.name}", f"`{op.summary}`", signature]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emit.errors import UnsupportedError
-from emit.ir.types import ELEMENT_TYPES
+from emit.ir.types import ELEMENT_TYPES, FP8
 
 Array = NDArray[Any]
 
@@ -31,7 +31,7 @@ def numpy_type(dtype: str) -> np.dtype[Any]:
     return found
 
 
-MLIR_NAMES = {numpy_type(name): name for name in (*ELEMENT_TYPES, *_IRREGULAR)}
+MLIR_NAMES = {numpy_type(name): name for name in (*ELEMENT_TYPES, FP8, *_IRREGULAR)}
 
 
 def stored_as(values: Any, dtype: str) -> Array:

@@ -10,9 +10,12 @@ from jaxlib.mlir.dialects import stablehlo
 
 from emit.arrays.types import Array, numpy_type
 from emit.backends.protocol import Backend
+from emit.ir.types import FP8
 from emit.mlir import bindings
 
 _Compiled = tuple[Any, list[np.dtype[Any]]]
+# The bindings cannot turn an attribute of these types into an array, or back.
+_AS_BITS = {"bf16": 16, FP8: 8}
 
 
 class Interpreter(Backend):
@@ -26,7 +29,7 @@ class Interpreter(Backend):
         bindings.lower_chlo(module)
         with module.context, ir.Location.unknown():
             _fold_empty_products(module)
-            _return_bf16_as_bits(bindings.entry(module))
+            _return_as_bits(bindings.entry(module))
         return module, types
 
     def run(self, compiled: _Compiled, buffers: Sequence[Array]) -> list[Array]:
@@ -39,18 +42,18 @@ class Interpreter(Backend):
 
 
 def _attribute(array: Array) -> Any:
-    if array.dtype == numpy_type("bf16"):
-        return ir.DenseElementsAttr.get(array.view(np.uint16), type=ir.BF16Type.get())
+    for name, bits in _AS_BITS.items():
+        if array.dtype == numpy_type(name):
+            return ir.DenseElementsAttr.get(array.view(f"uint{bits}"), type=ir.Type.parse(name))
     return ir.DenseElementsAttr.get(array, signless=array.dtype.kind != "u")
 
 
-def _return_bf16_as_bits(function: Any) -> None:
-    """The bindings cannot turn a bf16 attribute into an array."""
+def _return_as_bits(function: Any) -> None:
     results = bindings.results(function)
     with ir.InsertionPoint.at_block_terminator(bindings.body(function)):
         for index, value in enumerate(results):
-            if isinstance(value.type.element_type, ir.BF16Type):
-                bits = ir.RankedTensorType.get(value.type.shape, ir.IntegerType.get_signless(16))
+            if width := _AS_BITS.get(str(value.type.element_type)):
+                bits = ir.RankedTensorType.get(value.type.shape, ir.IntegerType.get_signless(width))
                 results[index] = stablehlo.bitcast_convert(bits, value)
     bindings.set_results(function, results)
 

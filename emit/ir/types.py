@@ -32,6 +32,8 @@ ELEMENT_TYPES = {
 }
 FLOAT_TYPES = tuple(name for name, type in ELEMENT_TYPES.items() if type.kind == "float")
 NARROW_TYPES = tuple(name for name, type in ELEMENT_TYPES.items() if type.compute != name)
+# An op may take or give it, and no primitive works on it: it is widened on the way in, and rounded on the way out.
+FP8 = "f8E4M3FN"
 
 
 class FormulaError(Exception):
@@ -45,7 +47,7 @@ class TensorType(NamedTuple):
 
 def compute_type(dtype: str) -> str:
     """The type that arithmetic on `dtype` is done in."""
-    return ELEMENT_TYPES[dtype].compute if dtype in ELEMENT_TYPES else dtype
+    return ELEMENT_TYPES[dtype].compute if dtype in ELEMENT_TYPES else "f32" if dtype == FP8 else dtype
 
 
 def element_type(value: object) -> str:

@@ -139,7 +139,7 @@ def elementwise(form: str, hint: str, *operands: Operand, dtype: str | None = No
     type = TensorType(sizes_at(frame, dims), _common_type(data) or builder.float_type)
     if type.dtype == "i1" and form == "elementwise" and attributes["op"] not in _ON_BOOLEANS:
         raise FormulaError(f"cannot {attributes['op']} Booleans; convert them to numbers first")
-    promoted = [convert(each, type.dtype) if isinstance(each, Value) else each for each in data]
+    promoted = [stored_as(each, type.dtype) if isinstance(each, Value) else each for each in data]
     nodes = [_fit(builder, operand, type, dims) for operand in (*conditions, *promoted)]
     result = TensorType(type.shape, dtype) if dtype else type
     return Value(builder, builder.record(form, nodes, result, hint, **attributes), frame, dims)
@@ -161,6 +161,11 @@ def select(condition: Value, if_true: Operand, if_false: Operand) -> Value:
 def convert(value: Value, dtype: str) -> Value:
     if not isinstance(value, Value) or dtype not in ELEMENT_TYPES:
         raise FormulaError(f"convert takes a tensor, and one of {', '.join(ELEMENT_TYPES)}")
+    return stored_as(value, dtype)
+
+
+def stored_as(value: Value, dtype: str) -> Value:
+    """`convert`, also to a type that only a result may have."""
     if value.dtype == dtype:
         return value
     return elementwise("typed", "{0}_" + dtype, value, dtype=dtype, op="convert")

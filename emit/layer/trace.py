@@ -8,7 +8,7 @@ from emit.formula.scope import Scope
 from emit.ir.pointwise import convert
 from emit.ir.statements import Builder, Function, Origin, Port
 from emit.ir.types import FLOAT_TYPES, FormulaError, Shape, TensorType, compute_type, format_shape
-from emit.ir.value import Operand, Value
+from emit.ir.value import Operand, Value, stored_as
 from emit.layer.request import Request
 
 
@@ -118,7 +118,7 @@ def _widen(value: Value) -> Value:
 
 
 def _narrow(value: Value, port: str, name: str, dtype: str) -> Port:
-    narrow = convert(value, dtype)
+    narrow = stored_as(value, dtype)
     if narrow is not value:
         if value.node.name == name:
             value.node.name = f"{name}_{value.dtype}"

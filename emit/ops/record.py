@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from emit import parsers
 from emit.errors import EmitError
-from emit.ir.types import Shape, Size, element_type
+from emit.ir.types import FP8, Shape, Size, element_type
 from emit.options import Option, Options
 
 # A function, or "module:function" so that NumPy and SymPy load only when it is needed.
@@ -97,7 +97,7 @@ class Output:
 def _check_port(port: Input | Output) -> None:
     if not isinstance(port.name, str) or not port.name.isidentifier():
         raise EmitError(f"{port.name!r} cannot be a %name in a template; use letters, digits and _")
-    if port.dtype is not None:
+    if port.dtype not in (None, FP8):
         object.__setattr__(port, "dtype", parsers.named(f"the dtype of {port.name}", element_type, port.dtype))
 
 

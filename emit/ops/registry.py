@@ -9,12 +9,21 @@ from pathlib import Path
 from emit import files, parsers
 from emit.errors import EmitError, unknown
 from emit.files import PathLike
-from emit.ops import activations, attention, convolution, layers, norms, pooling, tokens
+from emit.ops import activations, attention, convolution, layers, norms, pooling, quantization, tokens
 from emit.ops.record import Op
 from emit.text.environment import TEMPLATES
 
 ENTRY_POINT_GROUP = "stablehlo_emit.ops"
-BUILT_IN = (*norms.OPS, *activations.OPS, *convolution.OPS, *pooling.OPS, *layers.OPS, *attention.OPS, *tokens.OPS)
+BUILT_IN = (
+    *norms.OPS,
+    *activations.OPS,
+    *convolution.OPS,
+    *pooling.OPS,
+    *layers.OPS,
+    *attention.OPS,
+    *tokens.OPS,
+    *quantization.OPS,
+)
 
 # The names of the first release. Any later one may have been a plug-in's first, and so a plug-in may take it.
 _RESERVED = frozenset((

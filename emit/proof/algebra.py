@@ -218,6 +218,12 @@ class Algebra:
             return self._symbol("erfc", (a,), POSITIVE)
         return minus(constant(2), self.erfc(scaled(a, -1)))
 
+    def rounded(self, kind: str, a: Polynomial) -> Polynomial:
+        """Both roundings are odd functions."""
+        if not (a := self._tidied(a)) or a.keys() == {()}:
+            return constant(numeric.rounded(kind, fraction(a[()]))) if a else {}
+        return self._symbol(kind, (a,), ANY) if a[min(a)] > 0 else scaled(self.rounded(kind, scaled(a, -1)), -1)
+
     def boundary(self, a: Polynomial) -> tuple[Polynomial, bool]:
         """A canonical polynomial with the sign of `a`, or with the opposite sign if the flag says so."""
         if not (rest := self._tidied(self._factored(a, lambda symbol, _: symbol.signs == POSITIVE)[1])):

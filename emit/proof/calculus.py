@@ -45,6 +45,8 @@ class Expander:
                 return algebra.select(operands[0], operands[1], operands[2], expr.signs)
             case "guard":
                 return algebra.select(ONE if self._unguarded else operands[0], operands[1], ONE, expr.signs)
+            case "round" | "round_fp8":
+                return algebra.rounded(expr.kind, operands[0])
             case "any" | "maximum":
                 operands = [operands]  # type: ignore[list-item]
         result: Polynomial = getattr(algebra, expr.kind)(*operands)

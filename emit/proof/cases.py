@@ -237,6 +237,8 @@ class Case:
                 return algebra.any(each for each in arguments if self.signs(each) != ZERO)
             case "maximum":
                 return algebra.power(algebra.maximum(arguments, self.signs), 2 * exponent)
+            case "round" | "round_fp8":
+                return algebra.power(algebra.rounded(symbol.kind, arguments[0]), 2 * exponent)
         return algebra.power((algebra.log if symbol.kind == "log" else algebra.erfc)(arguments[0]), 2 * exponent)
 
     def branches(self, number: int, moving: frozenset[int] = frozenset()) -> Iterator[Branch]:

@@ -14,7 +14,7 @@ from emit.arrays.types import Array
 from emit.errors import blamed_on
 from emit.ops.record import Op, resolve
 from emit.options import Options
-from emit.proof import elementwise, values
+from emit.proof import elementwise, rounding, values
 from emit.proof.expression import Expr, Pool, both, either, opposite
 from emit.proof.limits import UndecidedError
 from emit.proof.values import Float, Integer, Value, as_float
@@ -44,6 +44,7 @@ _RULES: dict[str, Callable[..., Any]] = {
     "And": lambda *terms: Float(both(*(each.real for each in terms))),
     "Or": lambda *terms: Float(either(*(each.real for each in terms))),
     "Not": lambda a: Float(opposite(a.real)),
+    "round": rounding.to_whole, "round_fp8": rounding.to_fp8,
     "ITE": lambda condition, a, b: values.chosen(condition.real, a, b),
 }  # fmt: skip
 _NOT_FINITE = {sympy.oo: inf, -sympy.oo: -inf, sympy.nan: nan}

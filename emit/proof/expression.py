@@ -14,6 +14,7 @@ from emit.proof.limits import Clock, UndecidedError
 from emit.proof.signs import NEGATIVE, NOT_NEGATIVE, NOT_ZERO, POSITIVE, ZERO, Signs
 
 MAX_EXPRESSIONS = 1_000_000
+ROUNDINGS = ("round", "round_fp8")
 MAX_POWER = 64  # A higher one is left as exp(k·log x), and not multiplied out.
 
 
@@ -37,6 +38,7 @@ class Expr:
     number, variable, pi     with no operands
     literal                  a float in the text, and the constant that it is read as
     add, multiply, maximum, power (to a multiple of ½), exp, log, erfc
+    round, round_fp8         to the nearest whole number or f8E4M3FN, with ties to even
     negative, zero           conditions: 1 if the operand is so, and otherwise 0
     any                      the condition that one of two others holds
     select                   on a condition
@@ -92,7 +94,7 @@ class Expr:
         return self.pool.make("power", (base,), power)
 
     def apply(self, function: str) -> "Expr":
-        """exp, erfc, negative or zero."""
+        """exp, erfc, a rounding, negative or zero."""
         if function in ("negative", "zero"):
             wanted = NEGATIVE if function == "negative" else ZERO
             if self.signs == wanted or not self.signs & wanted:
@@ -125,7 +127,7 @@ def _signs(kind: str, operands: tuple[Expr, ...], data: Any) -> Signs:
             return signs.of(data)
         case "variable", _:
             return int(data.signs)
-    return POSITIVE if kind in ("exp", "erfc", "pi") else signs.ANY if kind == "log" else NOT_NEGATIVE
+    return POSITIVE if kind in ("exp", "erfc", "pi") else signs.ANY if kind in ("log", *ROUNDINGS) else NOT_NEGATIVE
 
 
 class Pool:
@@ -154,7 +156,11 @@ class Pool:
 
     def unknown_condition(self) -> Expr:
         """One that the proof must cover both ways, such as whether a zero is −0."""
-        return self.make("variable", (), Variable("", (len(self._made),), "i1", NOT_NEGATIVE, (0, 1))).apply("zero")
+        return self.unknown("i1", (0, 1)).apply("zero")
+
+    def unknown(self, dtype: str, bounds: tuple[int, int]) -> Expr:
+        """A whole number that is the back end's choice."""
+        return self.make("variable", (), Variable("", (len(self._made),), dtype, signs.between(*bounds), bounds))
 
 
 def less(a: Expr, b: Expr) -> Expr:

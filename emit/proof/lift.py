@@ -19,7 +19,7 @@ from emit.ir.types import FLOAT_TYPES
 from emit.mlir.tree import Op, Tree
 from emit.mlir.tree import Value as Operand
 from emit.mlir.walker import Region, Walker
-from emit.proof import allowed, composites, elementwise, indexing
+from emit.proof import allowed, composites, elementwise, indexing, rounding
 from emit.proof.definition import Translator
 from emit.proof.expression import Expr, Pool, equal
 from emit.proof.limits import UndecidedError, UnmodelledError
@@ -48,6 +48,7 @@ class Lifting:
     elementwise: bool
     divide: Callable[[Float, Float], Float] = operator.truediv  # It may put a function in place of its fit.
     notes: dict[str, None] = field(default_factory=dict)
+    may_round: bool = False  # Only where no gradient is claimed.
 
 
 def check_size(shape: Sequence[int | None]) -> None:
@@ -102,7 +103,8 @@ class Lifter(Walker[Array]):
     def step(self, op: Op, operands: list[Array], regions: list[Region[Array]]) -> Sequence[Array]:
         self._pool.clock.check()
         try:
-            allowed.check(op)
+            if not self._rounding(op):
+                allowed.check(op)
             if narrowing := allowed.narrowing(op, self._signature):
                 self._lifting.notes[f"{self._place(op)} {narrowing}, which the proof takes as exact."] = None
             for value in () if self._lifting.elementwise else op.results:
@@ -121,6 +123,9 @@ class Lifter(Walker[Array]):
         except (ValueError, IndexError) as error:
             raise UndecidedError(f"{self._place(op)} cannot be evaluated at these sizes: {error}") from None
         return results
+
+    def _rounding(self, op: Op) -> Callable[..., Value] | None:
+        return rounding.rule(op) if self._lifting.may_round else None
 
     def _place(self, op: Op) -> str:
         return f"{op} of {self.tree.label}"
@@ -160,7 +165,7 @@ class Lifter(Walker[Array]):
             return [self._constant(op["value"], op.results[0].element)]
         if self._lifting.elementwise and op.kind in _MOVES:
             return [self._uniform(op, operands)]
-        if (rule := self._scalar_rule(op)) is not None:
+        if (rule := self._rounding(op) or self._scalar_rule(op)) is not None:
             if any(map(_is_sizes, operands)):
                 raise NotElementwiseError
             if len({operand.shape for operand in operands} - {()}) > 1:

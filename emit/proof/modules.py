@@ -8,7 +8,7 @@ from math import inf
 import numpy as np
 
 from emit.arrays.types import Array
-from emit.ir.types import FLOAT_TYPES, format_shape
+from emit.ir.types import FLOAT_TYPES, FP8, format_shape
 from emit.mlir.program import Program
 from emit.proof import finiteness, line
 from emit.proof.algebra import Algebra
@@ -104,7 +104,7 @@ def _values(problem: Problem) -> str:
     for spec in problem.forward.inputs:
         if (domain := domains.get(spec.name)) and domain.kind != "any":
             parts.append(f"{spec.name} {domain}" if len(problem.instances) == 1 else f"every valid {spec.name}")
-        elif spec.dtype not in FLOAT_TYPES:
+        elif spec.dtype not in (*FLOAT_TYPES, FP8):
             parts.append(f"{spec.name} any {spec.dtype}")
     cotangents = "".join(f" and d{name}" for name in problem.differentiated)
     return f"All real values of the inputs{cotangents}" + f", with {' and '.join(parts)}" * bool(parts)
@@ -138,7 +138,7 @@ class _Attempt:
         op = problem.op
         self._definition = Definition(pool, op, instance.options, self._values) if op and op.definition else None
         literals = Literals(pool, self._definition.constants if self._definition else (), readings)
-        self._lifting = Lifting(pool, literals, elementwise)
+        self._lifting = Lifting(pool, literals, elementwise, may_round=not problem.backwards)
         self._lifting.divide = Fits(self._lifting).divide
         (dtype, first), *others = inputs.values()
         x = first.item() if elementwise and not others and dtype in FLOAT_TYPES else None

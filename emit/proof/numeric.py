@@ -96,6 +96,8 @@ def symbol_value(mp: Any, kind: str, arguments: Sequence[Real]) -> Real:
             return _erfc(mp, _bounded(a))
         case "log":
             return mp.log(a)
+        case "round" | "round_fp8":
+            return rational(mp, rounded(kind, as_fraction(_bounded(a))))
         case "base" | "prime":
             return mp.sqrt(a)
         case "negative" | "zero":
@@ -107,6 +109,12 @@ def symbol_value(mp: Any, kind: str, arguments: Sequence[Real]) -> Real:
         case "choice":
             return arguments[1] if a else arguments[2]
     return mp.sqrt(mp.pi)
+
+
+def rounded(kind: str, a: Fraction) -> Fraction:
+    """An f8E4M3FN has eight steps between powers of two, from 2⁻⁶ to 2⁹."""
+    step = Fraction(1) if kind == "round" else Fraction(1, 512) * 2 ** sum(abs(a) * 64 >= 2**k for k in range(1, 15))
+    return Fraction(round(a / step) * step)
 
 
 def _bounded(a: Real) -> Real:

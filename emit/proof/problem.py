@@ -14,7 +14,7 @@ from emit.arrays.types import Array
 from emit.errors import UnsupportedError
 from emit.evaluator.evaluate import Evaluator
 from emit.evaluator.movement import MOVES
-from emit.ir.types import ELEMENT_TYPES, FLOAT_TYPES, integer_range
+from emit.ir.types import ELEMENT_TYPES, FLOAT_TYPES, FP8, integer_range
 from emit.mlir.program import Program
 from emit.mlir.tree import Op as Operation
 from emit.mlir.tree import Tree, read_tree
@@ -90,9 +90,9 @@ class _OneElement(Evaluator):
 
 def variables(name: str, shape: Sequence[int], dtype: str, domain: Domain | None = None) -> Array:
     check_size(shape)
-    if dtype not in ELEMENT_TYPES:
+    if dtype not in (*ELEMENT_TYPES, FP8):
         raise UndecidedError(f"{name} is of {dtype}, which is not modelled")
-    kind, bounds = domain.kind if domain else "any", None if dtype in FLOAT_TYPES else integer_range(dtype)
+    kind, bounds = domain.kind if domain else "any", None if dtype in (*FLOAT_TYPES, FP8) else integer_range(dtype)
     if domain and kind in ("index", "mask"):
         bounds = (0, int(domain.size) - 1 if kind == "index" else 1)
     elif bounds and kind != "any":
@@ -109,7 +109,7 @@ def variables(name: str, shape: Sequence[int], dtype: str, domain: Domain | None
 def exact_values(pool: Pool, dtype: str, array: Array) -> Array:
     def value(element: Variable | int) -> Value:
         real = pool.make("variable", (), element) if isinstance(element, Variable) else pool.number(element)
-        if dtype in FLOAT_TYPES:
+        if dtype in (*FLOAT_TYPES, FP8):
             return Float(real)
         if dtype == "i1":
             return Integer(opposite(real.apply("zero")), dtype)

@@ -13,7 +13,7 @@ import numpy as np
 
 from emit.arrays.types import Array, stored_as
 from emit.errors import EmitError
-from emit.ir.types import FLOAT_TYPES, compute_type
+from emit.ir.types import FLOAT_TYPES, FP8, compute_type
 from emit.proof import numeric
 from emit.proof.claims import Claim
 from emit.proof.expression import Expr, Variable, reachable
@@ -161,7 +161,7 @@ class Probe:
             if not isinstance(element, Variable):
                 return element
             number = point[element] if element in point else held(element, Fraction(1))
-            return int(number) if element.dtype not in FLOAT_TYPES else float(number)
+            return int(number) if element.dtype not in (*FLOAT_TYPES, FP8) else float(number)
 
         return {
             name: stored_as(np.frompyfunc(value, 1, 1)(array), "f64" if dtype in FLOAT_TYPES else dtype)

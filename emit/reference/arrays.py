@@ -12,10 +12,10 @@ Options = Mapping[str, Any]
 
 
 class Scaled(NamedTuple):
-    """A result whose terms may cancel, and the size of those terms."""
+    """A result whose terms may cancel, and the size of those terms: one for all, or one for each element."""
 
     value: Array
-    scale: float
+    scale: float | Array
 
 
 Results = dict[str, Array | Scaled]

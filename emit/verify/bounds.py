@@ -8,14 +8,14 @@ import ml_dtypes
 import numpy as np
 
 from emit.arrays.types import Array, numpy_type, stored_as
-from emit.ir.types import NARROW_TYPES, compute_type
+from emit.ir.types import FP8, NARROW_TYPES, compute_type
 from emit.reference.arrays import Scaled
 
 ROUNDINGS = 16
 UNDERFLOWS = 1024
 UNIT_ROUNDOFF = {"f32": 2.0**-24, "f64": 2.0**-53}
 FLOOR = {"f32": 2.0**-100, "f64": 2.0**-1000}
-SHARE_OF_SCALE = {"f32": 1e-5, "f64": 1e-12, "f16": 2.0**-10, "bf16": 2.0**-7}
+SHARE_OF_SCALE = {"f32": 1e-5, "f64": 1e-12, "f16": 2.0**-10, "bf16": 2.0**-7, FP8: 2.0**-3}
 CLASSIC_RANGE = 1e15
 CHUNK = 2**16  # Small enough that temporaries stay in cache.
 
@@ -72,7 +72,8 @@ def whole_range(dtype: str) -> tuple[int, int]:
 def for_scaled(result: Scaled, dtype: str, share: float | None = None) -> Expected:
     """The bound of norms and layers: a share of the tensor's scale."""
     if is_exact(dtype):
-        return for_exact(result.value, dtype)
+        exact = for_exact(result.value, dtype)
+        return replace(exact, bound=np.where(np.isinf(result.scale), np.inf, exact.bound))
     wide, scale = compute_type(dtype), np.asarray(result.scale)
     bound = (share or SHARE_OF_SCALE[dtype]) * scale + float(limits(dtype).smallest_subnormal) / 2
     # Terms that underflow may be flushed, and nothing is promised of terms that overflow.

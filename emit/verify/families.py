@@ -78,4 +78,5 @@ FAMILIES = {
     "activation": Family(activation_inputs.recipes, _expect_of_activation, elementwise=True),
     "norm": Family(layer_inputs.for_norms, _expect_of_layer),
     "layer": Family(layer_inputs.for_layers, _expect_of_layer),
+    "quantizer": Family(layer_inputs.for_quantizers, _expect_of_layer),
 }

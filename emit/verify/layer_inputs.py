@@ -4,11 +4,14 @@ Their bound is a share of a whole tensor's scale, so a set of inputs keeps to on
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
 from math import ceil, prod
 
 import numpy as np
 
-from emit.arrays.types import Array
+from emit.arrays.types import Array, numpy_type
+from emit.ir.types import FP8
 from emit.layer.request import Request
 from emit.verify.bounds import is_exact, limits, whole_range
 from emit.verify.inputs import Argument, Arguments, Change, Rank, Recipe, filled, plus, times
@@ -40,6 +43,34 @@ def for_layers(arguments: Arguments, request: Request) -> Iterator[Recipe]:
         yield from _near_certain(arguments)
         yield from _infinite(arguments)
     yield from _discrete(arguments)
+
+
+def for_quantizers(arguments: Arguments, request: Request) -> Iterator[Recipe]:
+    x = arguments.all[0]
+    if x.dtype == FP8:  # It has no infinity, so what is large would only be NaN.
+        yield from _ordinary(arguments)
+        levels = np.arange(256, dtype=np.uint8).view(numpy_type(FP8)).astype(np.float64)
+        for part in np.array_split(levels, ceil(levels.size / max(prod(x.shape), 1))):
+            yield Recipe("every level", {x.name: filled(part)}, rank=ALWAYS)
+        for kind, factor in (("huge", 1e14), ("tiny", 1e-24)):
+            yield Recipe(kind, {"scale": times(factor)}, "scale", ALWAYS)
+        return
+    for recipe in for_layers(arguments, request):
+        yield replace(recipe, rank=ALWAYS) if recipe.kind == "one-signed" else recipe
+    if not x.is_continuous:
+        return
+    # Quotients exactly between two levels. 1/41 and 1/7 round, so a product with the reciprocal misses some.
+    top = request.plan.variables["greatest"]
+    for step, reach in product((41, 7, 0.25), (top, min(top, 16) / 4)):
+
+        def halves(v: Array, step: float = step, reach: float = reach) -> Array:
+            """The largest are at the top level, so that `step` is also the scale that absmax finds."""
+            return np.asarray(step * np.where(np.abs(v) > 1, np.sign(v) * top, np.floor(v * reach) + 0.5))
+
+        changes = {x.name: halves, "scale": filled(step), "zero_point": lambda v: v % 2}
+        yield Recipe("halfway", changes, f"scale {step}", QUICK if (step, reach < top) == (41, True) else ALWAYS)
+    yield Recipe("zeros", {x.name: filled(0)}, "all", ALWAYS)
+    yield Recipe("nan", {x.name: lambda v: np.where(v > 1, np.nan, v)}, rank=ALWAYS)
 
 
 def for_norms(arguments: Arguments, request: Request) -> Iterator[Recipe]:

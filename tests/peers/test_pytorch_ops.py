@@ -5,10 +5,11 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
+import torch.ao.quantization.fx._decomposed  # It registers the quantized_decomposed ops.
 from geometries import convolution_cases, pool_cases
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ACTIVATIONS, CASES, assert_close, each, random_inputs
+from support import ACTIVATIONS, CASES, assert_close, each, random_inputs, widest
 from torch.nn import functional as F
 
 import emit
@@ -18,6 +19,7 @@ FUNCTIONS = {
     "gelu": lambda x: F.gelu(x, approximate="tanh"), "gelu_erf": F.gelu, "swish": F.silu, "sigmoid": torch.sigmoid,
     "tanh": torch.tanh, "relu": F.relu, "relu6": F.relu6, "hard_sigmoid": F.hardsigmoid, "hard_swish": F.hardswish,
 }  # fmt: skip
+SHARES = {"bfloat16": 2.0**-8, "float16": 2.0**-11}  # A narrow matrix has a narrow gradient.
 AVG_POOL_OPTIONS = ("kernel", "stride", "padding", "ceil_mode", "count_include_pad")
 
 
@@ -29,6 +31,73 @@ def row_norm(function, x, axes, t, eps):
     return function(x.movedim(axes, ends), sizes, *parameters, eps=eps).movedim(ends, axes)
 
 
+def matrix(t, name, o, width):
+    stored, scale = t[name].double(), t.get(f"{name}_scale")
+    if o["weights"] == "int4":
+        packed = t[name].unflatten(1, (-1, 16))
+        levels = torch.cat([packed & 15, packed >> 4], -1).double() - 8
+        return (levels * scale[..., None]).flatten(1)[:, :width]
+    return stored if scale is None else stored * scale[:, None]
+
+
+def cross_entropy(x, labels, o):
+    ignored = -100 if o["ignore_index"] is None else o["ignore_index"]
+    return F.cross_entropy(x.movedim(-1, 1), labels, ignore_index=ignored, label_smoothing=o["label_smoothing"])
+
+
+def embedding(t, o):
+    return F.embedding(t["ids"].long(), matrix(t, "table", o, o["shape"][1]), o["padding_index"])
+
+
+def slice_by_slice(function):
+    """PyTorch's quantisation has no groups, so each slice that shares a scale goes through its per-tensor form."""
+
+    def apply(t, o):
+        x, size, results = t["x"], o["group_size"], []
+        axis = -1 if o["axis"] is None else o["axis"]
+        if size:
+            parts = [part for row in x.movedim(axis, -1).flatten(0, -2) for part in row.split(size)]
+        else:
+            parts = [x] if o["axis"] is None else x.unbind(axis)
+        shared = {
+            name: (t[name].movedim(axis, -1) if size else t[name]).flatten()
+            for name in t.keys() & {"scale", "zero_point"}
+        }
+        for index, part in enumerate(parts):
+            results.append(function(part, o, **{name: each[index].item() for name, each in shared.items()}))
+        if size:
+            return torch.cat(results).reshape(x.movedim(axis, -1).shape).movedim(-1, axis)
+        return results[0] if o["axis"] is None else torch.stack(results, axis)
+
+    return apply
+
+
+@slice_by_slice
+def quantize(x, o, scale=None, zero_point=0):
+    least, greatest = {"int8": (-128, 127), "int4": (-8, 7), "fp8": (-448, 448)}[o["levels"]]
+    scale = scale or x.abs().max().item() / greatest
+    if o["levels"] == "fp8":
+        return (x / scale).clamp(least, greatest).to(torch.float8_e4m3fn).double()
+    return torch.ops.quantized_decomposed.quantize_per_tensor(x.float(), scale, zero_point, least, greatest, torch.int8)
+
+
+@slice_by_slice
+def dequantize(x, o, scale, zero_point=0):
+    if o["levels"] == "fp8":
+        return x * scale
+    restore = torch.ops.quantized_decomposed.dequantize_per_tensor
+    return restore(x, scale, zero_point, -128, 127, torch.int8, out_dtype=torch.float64)
+
+
+BY_THEMSELVES = {
+    "embedding": embedding,
+    "swiglu": lambda t, o: F.silu(t["gate"]) * t["up"],
+    "matmul": lambda t, o: t["a"] @ (t["b"].mT if o["transposed"] else t["b"]),
+    "quantize": quantize,
+    "dequantize": dequantize,
+}
+
+
 def in_pytorch(request, t):
     op, o = request.op.name, request.options
     if op in FUNCTIONS:
@@ -36,6 +105,8 @@ def in_pytorch(request, t):
     if op == "attention":
         heads = (t[name].unflatten(2, (o["heads"], -1)).transpose(1, 2) for name in "qkv")
         return F.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2)
+    if op in BY_THEMSELVES:
+        return BY_THEMSELVES[op](t, {**o, "shape": request.shape})
     x = t["x"].reshape(request.shape)
     if "channels_last" in o:
         channel = -1 if o["channels_last"] else 1
@@ -44,10 +115,12 @@ def in_pytorch(request, t):
     return {
         "layer_norm": lambda: row_norm(F.layer_norm, x, o["axes"], t, o["eps"]),
         "rms_norm": lambda: row_norm(F.rms_norm, x, o["axes"], t, o["eps"]),
-        "dense": lambda: F.linear(x, t["weight"], t.get("bias")),
+        "dense": lambda: F.linear(x, matrix(t, "weight", o, x.shape[-1]), t.get("bias")),
+        "log_softmax": lambda: F.log_softmax(x, o["axis"]),
+        "argmax": lambda: x.argmax(o["axis"]),
         "softmax": lambda: F.softmax(x, o["axis"]),
         "layer_scale": lambda: (x.movedim(o["axis"], -1) * t["gamma"]).movedim(-1, o["axis"]),
-        "softmax_cross_entropy": lambda: F.cross_entropy(x, t["labels"].long()),
+        "softmax_cross_entropy": lambda: cross_entropy(x, t["labels"].long(), o),
     }[op]()
 
 
@@ -122,21 +195,33 @@ def test_a_pool_is_refused_where_pytorch_refuses_it(op):
 
 
 def assert_as_in_pytorch(case, backend="pjrt", ties=False):
-    request, module = make_request(**case), emit.generate(**case, dtype="f64", direction="both")
-    inputs = random_inputs(module)
+    request, module = make_request(**case), emit.generate(**widest(case), dtype="f64")
+    inputs, random = random_inputs(module), np.random.default_rng(1)
+    for spec in request.plan.inputs:
+        if spec.domain and spec.domain.kind == "index":
+            values = [*range(spec.domain.size), *spec.domain.also * spec.domain.size]
+            inputs[spec.name][...] = random.choice(values, spec.shape)
+        elif spec.domain and spec.domain.kind == "positive":
+            inputs[spec.name][...] = random.uniform(0.01, 0.3, spec.shape)
+        elif spec.dtype == "i8":
+            inputs[spec.name][...] = random.integers(-100, 100, spec.shape)
     if request.op.family == "activation":
         inputs["x"] *= 4
     if ties:
         inputs["x"] = inputs["x"].round()
     results = emit.run(module, inputs, backend=backend)
-    t = {name: torch.tensor(array) for name, array in inputs.items()}
-    leaves = {spec.name: t[spec.name].requires_grad_() for spec in request.plan.inputs if spec.differentiable}
+    t = {name: torch.tensor(a if a.dtype.kind in "iub" else a.astype(float)) for name, a in inputs.items()}
+    leaves = {spec.name: t[spec.name].requires_grad_() for spec in request.differentiable if "dy" in t}
     y = in_pytorch(request, t)
-    gradients = torch.autograd.grad(y, list(leaves.values()), t["dy"])
+    gradients = torch.autograd.grad(y, list(leaves.values()), t["dy"]) if leaves else ()
     want = {**t, "y": y, **{f"d{name}": gradient for name, gradient in zip(leaves, gradients, strict=True)}}
     for name, got in results.items():
+        if name == "scale":  # absmax finds it, and y depends on it.
+            continue
         # PyTorch holds hard_sigmoid's 1/6 as an f32.
-        assert_close(got, want[name].detach(), 1e-7 if case["op"] == "hard_sigmoid" else 1e-11)
+        assert_close(
+            got, want[name].detach(), 1e-7 if case["op"] == "hard_sigmoid" else SHARES.get(got.dtype.name, 1e-11)
+        )
 
 
 @pytest.mark.parametrize("op", ACTIVATIONS)
