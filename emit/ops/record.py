@@ -117,6 +117,8 @@ class Plan:
     outputs: Sequence[Output] = (Output("y"),)
     # The inputs that a mask may hide slices of, and the axis. The last axis of an input named "mask" runs along it.
     masked: Mapping[str, int] = field(default_factory=dict)
+    # For an input, a row whose gradient is 0 by design, and so is not the derivative. It may count from the end.
+    frozen_rows: Mapping[str, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         names = [spec.name for spec in self.inputs] + [spec.name for spec in self.outputs]

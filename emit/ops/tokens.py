@@ -28,7 +28,8 @@ def _embedding(shape: Shape, options: Options, spelling: str) -> Plan:
     if options["weights"] == "int4" and not is_static(ids):
         raise EmitError(f"an int4 table needs ids of a static shape, not {format_shape(ids)}")
     inputs = [*storage(rows, width, options["weights"], "table"), Input("ids", ids, False, "i32", Domain.index(rows))]
-    return Plan(inputs, {"id_axes": tuple(range(len(ids))), "width": width, "group": GROUP})
+    variables = {"id_axes": tuple(range(len(ids))), "width": width, "group": GROUP}
+    return Plan(inputs, variables, frozen_rows={} if padding is None else {"table": padding})
 
 
 def _implied_by_ids(shapes: Sequence[Shape]) -> Options:

@@ -248,7 +248,10 @@ class _Attempt:
             ):
                 if x.real.kind != "variable" or x.real.data.bounds:
                     raise UndecidedError(f"{name[1:]} takes whole values only, and so has no derivative")
-                self._claims.append(Claim(statement, name, index, run, own, given, None, terms, x.real))
+                if self._problem.is_frozen(name[1:], index, got.shape):
+                    self._claims.append(Claim(statement, name, index, run, own, given, Float(self._pool.zero)))
+                else:
+                    self._claims.append(Claim(statement, name, index, run, own, given, None, terms, x.real))
 
     def _terms(self, outputs: Arrays) -> Terms:
         pairs = (zip(outputs[n].flat, self._values[f"d{n}"].flat, strict=True) for n in self._problem.differentiated)

@@ -55,6 +55,10 @@ class Problem:
     instances: Sequence[Instance]
     op: Op | None = None
     parsed: Mapping[Program, Tree] = field(default_factory=dict)  # Any that need not be read from their source.
+    frozen_rows: Mapping[str, int] = field(default_factory=dict)  # As in a Plan.
+
+    def is_frozen(self, name: str, index: Sequence[int], shape: Sequence[int]) -> bool:
+        return name in self.frozen_rows and self.frozen_rows[name] in (index[0], index[0] - shape[0])
 
     @cached_property
     def trees(self) -> dict[Program, Tree]:

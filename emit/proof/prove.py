@@ -150,8 +150,13 @@ def _settle_op(subject: str, request: Request, problem: Problem, seconds: float)
         subject += f", written for {format_shape(request.shape)}"
     if not instances:
         return ProofReport(subject, "undecided", reason="the op takes none of the small sizes that were tried")
-    report = decide(subject, replace(problem, instances=instances), request, _domains(request, instances), seconds)
+    frozen = request.plan.frozen_rows if problem.backwards else {}
+    problem = replace(problem, instances=instances, frozen_rows=frozen)
+    report = decide(subject, problem, request, _domains(request, instances), seconds)
     notes = [f"{request.op.name} declares no domain for {name}, so that one was inferred." for name in inferred]
+    notes += [
+        f"Row {row} of {name} is held constant, so its gradient is proved to be 0." for name, row in frozen.items()
+    ]
     return replace(report, scope=(*report.scope, *notes)) if report else report
 
 

@@ -53,7 +53,7 @@ def _to_integer(a: Float, dtype: str) -> Value:
 
 
 def _span(root: Expr, whole: bool) -> Span:
-    """The least and the greatest that `root` can be, by its form. With `whole`, unbounded unless it is a whole number."""
+    """The least and the greatest that `root` can be, by its form. With `whole`, unbounded unless it is whole."""
     spans: dict[Expr, Span] = {}
     wholes: set[Expr] = set()
     for expr in reachable([root]):

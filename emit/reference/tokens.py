@@ -15,11 +15,13 @@ def embedding(inputs: Arrays, options: Options) -> Results:
     y[known] = stored.matrix(needed, "table", options["weights"], width)
     results: Results = {"y": y}
     if (dy := inputs.get("dy")) is not None:
-        counted = known if options["padding_index"] is None else known & (ids != options["padding_index"] % rows)
+        padding = [] if options["padding_index"] is None else [options["padding_index"] % rows]
+        counted = known & ~np.isin(ids, padding)
         total, size = np.zeros((2, rows, width))
         np.add.at(total, ids[counted], dy[counted])
         np.add.at(size, ids[counted], np.abs(dy[counted]))
-        results["dtable"] = Scaled(total if known.all() else total * np.nan, largest(size))
+        total[~np.isin(np.arange(rows), padding) & ~known.all()] = np.nan
+        results["dtable"] = Scaled(total, largest(size))
     return results
 
 

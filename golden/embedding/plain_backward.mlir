@@ -10,24 +10,31 @@ module {
   ) {
     %zero = stablehlo.constant dense<0> : tensor<2x6xi32>
     %c7 = stablehlo.constant dense<7> : tensor<2x6xi32>
-    %zero_2 = stablehlo.constant dense<0.0> : tensor<2x6x5xf32>
     %one = stablehlo.constant dense<true> : tensor<i1>
-    %zero_3 = stablehlo.constant dense<0.0> : tensor<f32>
+    %zero_2 = stablehlo.constant dense<0.0> : tensor<f32>
     %nan = stablehlo.constant dense<0x7FC00000> : tensor<f32>
+    %zero_3 = stablehlo.constant dense<0> : tensor<7xi32>
+    %zero_4 = stablehlo.constant dense<0.0> : tensor<7xf32>
+    %zero_5 = stablehlo.constant dense<0.0> : tensor<2x6x5xf32>
     // A gather would clamp an id that is no row. It gives NaN instead.
     %ids_ge_zero = stablehlo.compare GE, %ids, %zero : (tensor<2x6xi32>, tensor<2x6xi32>) -> tensor<2x6xi1>
     %ids_lt_c7 = stablehlo.compare LT, %ids, %c7 : (tensor<2x6xi32>, tensor<2x6xi32>) -> tensor<2x6xi1>
     %is_row = stablehlo.and %ids_ge_zero, %ids_lt_c7 : tensor<2x6xi1>
     %row = stablehlo.select %is_row, %ids, %zero : tensor<2x6xi1>, tensor<2x6xi32>
-    %is_padding = stablehlo.compare EQ, %ids, %zero : (tensor<2x6xi32>, tensor<2x6xi32>) -> tensor<2x6xi1>
-    %is_padding_b = stablehlo.broadcast_in_dim %is_padding, dims = [0, 1] : (tensor<2x6xi1>) -> tensor<2x6x5xi1>
-    %zero_2_or_dy = stablehlo.select %is_padding_b, %zero_2, %dy : tensor<2x6x5xi1>, tensor<2x6x5xf32>
     // A bad id might have meant any row, so it spoils them all.
     %min_is_row = stablehlo.reduce(%is_row init: %one) applies stablehlo.minimum across dimensions = [0, 1] : (tensor<2x6xi1>, tensor<i1>) -> tensor<i1>
-    %start = stablehlo.select %min_is_row, %zero_3, %nan : tensor<i1>, tensor<f32>
+    %start = stablehlo.select %min_is_row, %zero_2, %nan : tensor<i1>, tensor<f32>
+    // The padding row gets no gradient, whatever the ids.
+    %index = stablehlo.iota dim = 0 : tensor<7xi32>
+    %index_eq_zero_3 = stablehlo.compare EQ, %index, %zero_3 : (tensor<7xi32>, tensor<7xi32>) -> tensor<7xi1>
+    %start_b = stablehlo.broadcast_in_dim %start, dims = [] : (tensor<f32>) -> tensor<7xf32>
+    %start_2 = stablehlo.select %index_eq_zero_3, %zero_4, %start_b : tensor<7xi1>, tensor<7xf32>
+    %is_padding = stablehlo.compare EQ, %row, %zero : (tensor<2x6xi32>, tensor<2x6xi32>) -> tensor<2x6xi1>
+    %is_padding_b = stablehlo.broadcast_in_dim %is_padding, dims = [0, 1] : (tensor<2x6xi1>) -> tensor<2x6x5xi1>
+    %zero_5_or_dy = stablehlo.select %is_padding_b, %zero_5, %dy : tensor<2x6x5xi1>, tensor<2x6x5xf32>
     // Repeated ids add up.
-    %start_b = stablehlo.broadcast_in_dim %start, dims = [] : (tensor<f32>) -> tensor<7x5xf32>
-    %dtable = "stablehlo.scatter"(%start_b, %row, %zero_2_or_dy) ({
+    %start_2_b = stablehlo.broadcast_in_dim %start_2, dims = [0] : (tensor<7xf32>) -> tensor<7x5xf32>
+    %dtable = "stablehlo.scatter"(%start_2_b, %row, %zero_5_or_dy) ({
     ^bb0(%dtable$old: tensor<f32>, %dtable$more: tensor<f32>):
       %dtable$sum = stablehlo.add %dtable$old, %dtable$more : tensor<f32>
       stablehlo.return %dtable$sum : tensor<f32>

@@ -84,7 +84,8 @@ def test_refusals(options, words):
         emit.generate("quantize", **{"shape": "4x6", **options})
 
 
-@pytest.mark.parametrize("backend", [thorough("iree"), "interpreter"])
+@pytest.mark.thorough
+@pytest.mark.parametrize("backend", ["iree", "interpreter"])
 @each(SAMPLES)
 def test_every_sample_on_other_back_ends(case, backend):
     report = emit.check(**case, backend=backend)

@@ -26,7 +26,9 @@ def ordinary_inputs(request, module):
     """For the module of a static request, and within each input's domain."""
     inputs = random_inputs(module)
     for spec in request.plan.inputs:
-        if spec.domain and spec.domain.kind == "index":
+        if spec.dtype in ("i8", "ui8"):
+            inputs[spec.name][...] = np.random.default_rng(0).integers(127, size=spec.shape)
+        elif spec.domain and spec.domain.kind == "index":
             inputs[spec.name] %= max(spec.domain.size, 1)
     return inputs
 
@@ -91,7 +93,9 @@ def test_inputs_up_to_1e15_give_finite_results_even_after_a_fused_multiply(case)
 
 
 def indices_of(case):
-    return [spec for spec in make_request(**case).plan.inputs if spec.domain and spec.domain.kind == "index"]
+    """Packed bytes have that domain too, and no value of theirs is out of range."""
+    inputs = make_request(**case).plan.inputs
+    return [spec for spec in inputs if spec.domain and spec.domain.kind == "index" and spec.dtype != "ui8"]
 
 
 @each([case for case in CASES if indices_of(case)])

@@ -112,8 +112,18 @@ class Claims:
             left = describe(self.terms, dict([min(case.rest.items())]), 1) + " + …" * (len(case.rest) > 1)
             raise MismatchError(f"{subject} does not reduce to what it should be: {left} is left", kind, subject, case)
 
-    def gradient(self, subject: Result, name: str, source: Tensor, outputs: Sequence[tuple[Tensor, Tensor]]) -> None:
-        """`subject` is the derivative by the input `name` of Σ dy·y, over the pairs (y, dy) of `outputs`."""
+    def gradient(
+        self,
+        subject: Result,
+        name: str,
+        source: Tensor,
+        outputs: Sequence[tuple[Tensor, Tensor]],
+        frozen_row: int | None = None,
+    ) -> None:
+        """`subject` is the derivative by the input `name` of Σ dy·y, over the pairs (y, dy) of `outputs`.
+
+        In `frozen_row` it is 0 instead.
+        """
         terms, shape = self.terms, source.shape
         if subject.tensor.shape != shape:
             raise UndecidedError(f"{subject} does not have the shape of {name}")
@@ -129,6 +139,9 @@ class Claims:
             own, weight = (at(terms, Tensor(y.shape, each), place, shape).real for each in (forwards[-1], dy.real))
             slope = unfolded(terms, derivative(terms, own, name, axes(shape)))
             parts.append(terms.summed(ix.variables_of(place), terms.product(weight, slope)))
+        if frozen_row is not None:
+            row = axes(shape)[0] - shape[0] if frozen_row < 0 else axes(shape)[0]
+            parts = [terms.product(minus(ONE, terms.guard(row, frozen_row, frozen_row)), part) for part in parts]
         gap, walls = minus(unfolded(terms, subject.tensor.real), total(parts)), self._corners(forwards, name)
         self._require_zero(beside(terms, gap, walls) if walls else gap, "gradient", subject)
 

@@ -172,7 +172,7 @@ class Proof:
                     if name in forward:
                         claims.equal(got, forward[name].tensor)
                     elif (name, got.tensor) not in done:
-                        claims.gradient(got, name[1:], inputs[name[1:]], outputs)
+                        claims.gradient(got, name[1:], inputs[name[1:]], outputs, problem.frozen_rows.get(name[1:]))
                         done.append((name, got.tensor))
         claims.finish(inputs.values())
 

@@ -266,6 +266,12 @@ class Search:
         self, program: Program, arrays: Arrays, forward: Arrays, got: Array, place: Place, scale: float
     ) -> tuple[Place, float, str] | None:
         name, step, rounding = self._error.subject.name, _STEP * scale, [0.0]
+        if self._problem.is_frozen(name[1:], place, got.shape):
+            return (
+                (place, float(got[place]), "0")
+                if abs(got[place]) > _MARGIN * self._noise(program, arrays, name, got)
+                else None
+            )
 
         def rise(by: float) -> float:
             moved = arrays[name[1:]].copy()
