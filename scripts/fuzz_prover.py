@@ -1,7 +1,8 @@
 """Tests the prover on random pairs of modules, right and wrong, against running them on PJRT.
 
 The truth is the forward itself: its differences on both sides of each point. A proved pair must agree with them at
-every point that is tried, and a refuted one must disagree at its counterexample.
+every point that is tried, and a refuted one must disagree at its counterexample. The indexed prover also gets each pair
+by itself, and must contradict neither PJRT nor the verdict.
 """
 
 import argparse
@@ -11,6 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from random_pairs.alone import by_indexed_sums
 from random_pairs.execution import Batch
 from random_pairs.formulas import ACTIVATIONS, SIZE, Dice, Formula, compute, is_op, parts
 from random_pairs.text import exported, typed
@@ -20,6 +22,7 @@ import emit
 from emit.arrays.types import Array
 from emit.ops import registry
 from emit.ops.record import resolve
+from emit.proof.report import Counterexample
 
 _VALUES = (0.0, 1.0, -1.0, 2.0, 0.5, -1.5, 3.0, -3.0, 6.0, 0.1, -0.3, -0.5, 1.25, -2.25, 0.375)
 _STEP = 2.0**-22
@@ -145,13 +148,23 @@ def _judge_proof(pair: Pair, report: emit.ProofReport, run: Run, modules: tuple[
     )
 
 
+def _point(pair: Pair, example: Counterexample) -> Array:
+    point = np.ones((1, 3, SIZE))
+    for name, value in zip((*pair.names, "dy"), example.inputs.values(), strict=False):
+        point[0, ("x", "b", "dy").index(name)] = value
+    return point
+
+
+def _contradicts(pair: Pair, proof: emit.ProofReport, example: Counterexample | None) -> bool:
+    """A proof says nothing at the corners that it lists."""
+    return bool(example and not (proof.corners and _hazards(pair, _point(pair, example))[1].any()))
+
+
 def _judge_refutation(pair: Pair, report: emit.ProofReport, batch: Batch, modules: tuple[int, int]) -> str | None:
     """What is wrong, if anything. None if differences in float64 cannot tell."""
     example = report.counterexample
     assert example
-    point = np.ones((1, 3, SIZE))
-    for name, value in zip((*pair.names, "dy"), example.inputs.values(), strict=False):
-        point[0, ("x", "b", "dy").index(name)] = value
+    point = _point(pair, example)
     argument, element = int(example.result not in ("y", "dx")), (*example.index, 0)[0]
     run = Run.of(batch, point, [] if pair.op else [(argument, element)])
     share, is_judged = (each[0, argument, element] for each in _differences(pair, run, modules))
@@ -168,21 +181,28 @@ def trial(seeds: Iterable[int], counts: Counter[tuple[str, str]], timeout: float
     for pair in (pair for seed in seeds for pair in pairs(seed)):
         report = emit.prove_pair(pair.forward, pair.backward, pair.op, timeout=timeout)
         counts[pair.kind, report.verdict] += 1
-        if report.verdict != "undecided":
+        alone = by_indexed_sums(pair.forward, pair.backward, pair.op, timeout=timeout)
+        counts[pair.kind, "proved by indexed sums alone"] += bool(alone)
+        if alone or report.verdict != "undecided":
             forward = modules.setdefault((pair.forward, pair.names), len(modules))
             backward = modules.setdefault((pair.backward, (*pair.names, "dy")), len(modules)) if pair.backward else 0
-            judged.append((pair, report, (forward, backward)))
+            judged.append((pair, report, alone, (forward, backward)))
     batch = Batch(list(modules))
     with np.errstate(all="ignore"):
         run = Run.of(batch, _points())
-        for pair, report, places in judged:
+        for pair, report, alone, places in judged:
+            fault = ""
             if report:
                 fault, elements = _judge_proof(pair, report, run, places)
                 counts[pair.kind, "elements of proofs compared"] += elements
-            else:
+            elif report.counterexample:
                 verdict = _judge_refutation(pair, report, batch, places)
                 counts[pair.kind, "counterexamples rerun"] += verdict is not None
                 fault = verdict or ""
+            if alone and not fault:
+                report, example = alone, report.counterexample
+                fault = "proved by indexed sums, and refuted" * _contradicts(pair, alone, example)
+                fault = fault or _judge_proof(pair, alone, run, places)[0]
             if fault:
                 counts[pair.kind, "disagreements"] += 1
                 yield f"seed {pair.seed}, {pair.kind}: {fault}\n{pair.formulas}\n{report}"
@@ -193,6 +213,7 @@ def table(counts: Counter[tuple[str, str]]) -> str:
         "proved",
         "refuted",
         "undecided",
+        "proved by indexed sums alone",
         "elements of proofs compared",
         "counterexamples rerun",
         "disagreements",
