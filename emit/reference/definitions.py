@@ -5,7 +5,7 @@ gives there. The other ops take whole arrays: NumPy arrays of symbols, or the pr
 sizes may be symbols too. So they do not loop over elements.
 """
 
-from itertools import product
+from functools import partial
 from math import prod
 from typing import Any
 
@@ -16,7 +16,7 @@ from sympy import Piecewise, Rational, exp, pi, sqrt
 
 from emit.reference import stored
 from emit.reference.arrays import Array, Arrays, Options, all_but, channel_axis
-from emit.reference.windows import conv_padding, pool_windows
+from emit.reference.windows import conv_padding, pool_sizes
 
 Results = dict[str, Any]
 Axes = tuple[int, ...]
@@ -177,19 +177,33 @@ def conv2d(inputs: Arrays, options: Options) -> Results:
     return {"y": np.moveaxis(y + _along(inputs, "bias", y, (1,)), 1, channel_axis(y, options))}
 
 
-def _pooled(inputs: Arrays, options: Options, pool: Any) -> Results:
+def extreme(kind: Any, array: Array, axis: int) -> Any:
+    """`kind` is SymPy's Max or Min. The axis is kept."""
+    return np.frompyfunc(partial(kind, evaluate=False), 2, 1).reduce(array, axis=axis, keepdims=True)
+
+
+def _pool_windows(inputs: Arrays, options: Options, padding: Any) -> Any:
+    """[N, C, rows, columns, a window's rows, its columns]."""
     x = np.moveaxis(inputs["x"], channel_axis(inputs["x"], options), 1)
-    down, across = pool_windows(x.shape[2:], options)
-    y = np.empty((*x.shape[:2], len(down), len(across)), dtype=object)
-    for n, c, i, j in product(*map(range, y.shape)):
-        (rows, height), (columns, width) = down[i], across[j]
-        y[n, c, i, j] = pool(x[n, c, rows, columns].ravel(), height * width)
-    return {"y": np.moveaxis(y, 1, channel_axis(y, options))}
+    rows, columns = pool_sizes(x.shape[2:], options)
+    kernel, (down, across) = options["kernel"], options["stride"] or options["kernel"]
+    edges = [(before, before + stride) for before, stride in zip(options["padding"], (down, across), strict=True)]
+    windows = sliding_window_view(np.pad(x, [(0, 0), (0, 0), *edges], constant_values=padding), kernel, (2, 3))
+    return windows[:, :, : rows * down : down, : columns * across : across]
 
 
 def max_pool(inputs: Arrays, options: Options) -> Results:
-    return _pooled(inputs, options, lambda window, count: sympy.Max(*window, evaluate=False))
+    y = extreme(sympy.Max, extreme(sympy.Max, _pool_windows(inputs, options, -sympy.oo), 5), 4)
+    return {"y": np.moveaxis(y.reshape(y.shape[:4]), 1, channel_axis(inputs["x"], options))}
 
 
 def avg_pool(inputs: Arrays, options: Options) -> Results:
-    return _pooled(inputs, options, lambda window, count: window.sum() * Rational(1, count))
+    x, y = inputs["x"], _pool_windows(inputs, options, 0).sum((4, 5))
+    image = [x.shape[axis] for axis in all_but(x, 0, channel_axis(x, options))]
+    sides = zip(image, options["kernel"], options["stride"] or options["kernel"], options["padding"], strict=True)
+    for axis, (size, kernel, stride, padding) in enumerate(sides, 2):
+        margin = padding if options["count_include_pad"] else 0
+        start = np.arange(y.shape[axis], like=x).astype(object) * stride - padding
+        count = np.minimum(start + kernel, size + margin) - np.maximum(start, -margin)
+        y = y / (np.expand_dims(count, all_but(y, axis)) * sympy.S.One)
+    return {"y": np.moveaxis(y, 1, channel_axis(x, options))}

@@ -6,8 +6,8 @@ import numpy as np
 import sympy
 
 from emit.reference import stored
-from emit.reference.arrays import Array, Arrays, Options
-from emit.reference.definitions import Results, swish
+from emit.reference.arrays import Arrays, Options, all_but
+from emit.reference.definitions import Results, extreme, swish
 
 
 def embedding(inputs: Arrays, options: Options) -> Results:
@@ -29,10 +29,12 @@ def log_softmax(inputs: Arrays, options: Options) -> Results:
 
 
 def argmax(inputs: Arrays, options: Options) -> Results:
-    def first_largest(row: Array) -> Any:
-        """The first that no later one exceeds."""
-        return sympy.Piecewise(*((i, sympy.And(*(x >= later for later in row[i + 1 :]))) for i, x in enumerate(row)))
+    """The least place that holds the maximum."""
+    x, axis = inputs["x"], options["axis"] % inputs["x"].ndim
+    places = np.expand_dims(np.arange(x.shape[axis], like=x).astype(object), all_but(x, axis))
 
-    rows = np.moveaxis(inputs["x"], options["axis"], -1)
-    places = [first_largest(row) for row in rows.reshape(-1, rows.shape[-1])]
-    return {"y": np.array(places, object).reshape(rows.shape[:-1])}
+    def if_largest(value: Any, largest: Any, place: Any) -> Any:
+        return sympy.Piecewise((place, sympy.Eq(value, largest, evaluate=False)), (x.shape[axis], True))
+
+    y = extreme(sympy.Min, np.frompyfunc(if_largest, 3, 1)(x, extreme(sympy.Max, x, axis), places), axis)
+    return {"y": y}

@@ -68,14 +68,21 @@ def _taps(
         yield i, j, (slice(None), *(slice(at * d, n - (k - 1 - at) * d, s) for at, n, k, s, d in sides))
 
 
+def _pool_sides(image: Sequence[int], options: Options) -> Iterator[tuple[int, int, int, int]]:
+    return zip(image, options["kernel"], options["stride"] or options["kernel"], options["padding"], strict=True)
+
+
+def pool_sizes(image: Sequence[int], options: Options) -> list[int]:
+    """How many windows there are, down and across. None starts past the image."""
+    rounded = ceil if options["ceil_mode"] else floor
+    return [min(rounded((n + 2 * p - k) / s) + 1, ceil((n + p) / s)) for n, k, s, p in _pool_sides(image, options)]
+
+
 def pool_windows(image: Sequence[int], options: Options) -> list[list[tuple[slice, int]]]:
     """Down and across: the pixels of each window, and what an average divides by."""
     found = []
-    for n, k, s, p in zip(
-        image, options["kernel"], options["stride"] or options["kernel"], options["padding"], strict=True
-    ):
-        last = (ceil if options["ceil_mode"] else floor)((n + 2 * p - k) / s)
-        starts = [index * s - p for index in range(last + 1) if index * s - p < n]
+    for count, (n, k, s, p) in zip(pool_sizes(image, options), _pool_sides(image, options), strict=True):
+        starts = [index * s - p for index in range(count)]
         counted = (-p, n + p) if options.get("count_include_pad") else (0, n)
         found.append([(slice(max(a, 0), min(a + k, n)), min(a + k, counted[1]) - max(a, counted[0])) for a in starts])
     return found

@@ -145,11 +145,15 @@ class Array(NDArrayOperatorsMixin):
     def __iter__(self) -> Iterator["Array"]:
         return (self[row] for row in range(len(self) if len(self) <= _MAX_ROWS else self.__array__()))
 
-    def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, out: Any = None) -> "Array":
+    def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, out: Any = None, **along: Any) -> "Array":
         formulas = self.formulas
         tensors = [formulas.tensor(each) for each in operands]
-        if method != "__call__" or out is not None:
-            raise UnmodelledError(f"uses {ufunc.__name__} in place or to reduce, which is not modelled")
+        if method == "reduce" and out is None and ufunc is not getattr(np, ufunc.__name__, None):
+            pair = sympy.Dummy(real=True), sympy.Dummy(real=True)
+            if isinstance(step := ufunc(*pair), sympy.Max | sympy.Min) and set(step.args) == set(pair):
+                return self._reduced(_KINDS[type(step).__name__], **{"axis": 0, "keepdims": False, **along})
+        if method != "__call__" or out is not None or along:
+            raise UnmodelledError(f"uses {ufunc.__name__} in place, to reduce or with keywords, which is not modelled")
         if ufunc is np.matmul:
             result = _matmul(*map(self.like, tensors)).tensor
         elif ufunc is getattr(np, ufunc.__name__, None):

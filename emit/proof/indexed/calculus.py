@@ -129,9 +129,11 @@ def outline(terms: Sums, wall: Polynomial) -> Hashable:
 
     def of(number: int) -> Hashable:
         symbol = terms.symbols[number]
-        name = (
-            symbol.data.name if isinstance(symbol.data, Element) else type(symbol.data) if symbol.variables else number
-        )
+        name: Hashable = type(symbol.data) if symbol.variables else number
+        if isinstance(symbol.data, Element):
+            name = symbol.data.name
+        elif isinstance(symbol.data, Binder) and symbol.data.kind == "max":  # Guards may have cut its window short.
+            return "max", tuple(each.extent for each in symbol.data.bound), outline(terms, symbol.arguments[0])
         return symbol.kind, name, frozenset(outline(terms, each) for each in symbol.arguments)
 
     largest = max(map(abs, wall.values()), default=1)

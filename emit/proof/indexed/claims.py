@@ -1,6 +1,6 @@
 """The claims of a proof over indexed tensors, at one choice of ranges for the sizes."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -75,10 +75,10 @@ class Claims:
         results = zip(tensors, names, block.results, strict=True)
         return [Result(a, name, n, lines.get(value, 0), tree.label) for n, (a, name, value) in enumerate(results)]
 
-    def _failure(self, gap: Polynomial, subject: Result) -> Case | None:
+    def _failure(self, gap: Polynomial, subject: Result, untied: Container[Hashable] = ()) -> Case | None:
         if not gap or subject.tensor.is_empty:
             return None
-        return self._identities.failure(Case(gap, {}, {"": axes(subject.tensor.shape)}))
+        return self._identities.failure(Case(gap, {}, {"": axes(subject.tensor.shape)}, untied))
 
     def modelled(self, subject: Result, tensor: Tensor | None = None) -> None:
         """No element is NaN, or beyond what the prover models."""
@@ -107,8 +107,8 @@ class Claims:
         ):
             self._require_zero(unfolded(terms, gap), "equal", subject)
 
-    def _require_zero(self, gap: Polynomial, kind: str, subject: Result) -> None:
-        if case := self._failure(gap, subject):
+    def _require_zero(self, gap: Polynomial, kind: str, subject: Result, untied: Container[Hashable] = ()) -> None:
+        if case := self._failure(gap, subject, untied):
             left = describe(self.terms, dict([min(case.rest.items())]), 1) + " + …" * (len(case.rest) > 1)
             raise MismatchError(f"{subject} does not reduce to what it should be: {left} is left", kind, subject, case)
 
@@ -143,7 +143,7 @@ class Claims:
             row = axes(shape)[0] - shape[0] if frozen_row < 0 else axes(shape)[0]
             parts = [terms.product(minus(ONE, terms.guard(row, frozen_row, frozen_row)), part) for part in parts]
         gap, walls = minus(unfolded(terms, subject.tensor.real), total(parts)), self._corners(forwards, name)
-        self._require_zero(beside(terms, gap, walls) if walls else gap, "gradient", subject)
+        self._require_zero(beside(terms, gap, walls) if walls else gap, "gradient", subject, walls)
 
     def _corners(self, forwards: list[Polynomial], name: str) -> set[Hashable]:
         """Lists the conditions that are left in the forward's normal form, and gives their outlines."""

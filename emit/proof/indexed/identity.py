@@ -6,22 +6,24 @@ Each step replaces the claim by claims that together imply it:
   so two convolutions are compared entry by entry of their Jacobians;
 - an index that is divided becomes a quotient and a remainder;
 - a guard, or a condition on data, is taken each way;
+- a maximum whose ties are listed corners is reached at one place, which becomes an index;
 - a case whose assumptions contradict each other is dropped.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count, islice, pairwise, product
 
 from emit.proof import linear
 from emit.proof.calculus import beneath
 from emit.proof.indexed import index as ix
-from emit.proof.indexed.atoms import Element, Guard, guard
-from emit.proof.indexed.calculus import derivative
+from emit.proof.indexed.atoms import Binder, Element, Guard, guard
+from emit.proof.indexed.calculus import derivative, outline
 from emit.proof.indexed.index import Atom, Index, Shape, Substitution
+from emit.proof.indexed.peaks import is_never_empty, peaking
 from emit.proof.indexed.sums import Bound, Sums
 from emit.proof.polynomial import ONE, Monomial, Polynomial, minus, scaled, symbols_of, term
-from emit.proof.signs import ZERO
+from emit.proof.signs import POSITIVE, ZERO
 
 _MAX_DEPTH = 100
 _MAX_PLACES = 64  # That are tried for an element of an empty row.
@@ -35,6 +37,8 @@ class Case:
     rest: Polynomial
     known: Mapping[Index, Guard] = field(default_factory=dict)  # By form.
     places: Mapping[str, Shape] = field(default_factory=dict)
+    untied: Container[Hashable] = ()  # The outlines of the maxima that may be taken to have no tie.
+    rows: tuple[linear.Row, ...] = ()  # What has been assumed of the data, since the indices last changed.
 
 
 class Identities:
@@ -47,8 +51,8 @@ class Identities:
         terms.clock.check()
         if terms.vanishes(case.rest):
             return None
-        steps = self._by_input, self._by_count, self._by_floor, self._by_guard, self._by_feasibility, self._by_data
-        for step in (*steps, self._by_value):
+        steps = self._by_input, self._by_count, self._by_floor, self._by_guard, self._by_feasibility, self._by_peak
+        for step in (*steps, self._by_data, self._by_value):
             if depth < _MAX_DEPTH and (parts := step(case)) is not None:
                 try:
                     return next(filter(None, (self.failure(part, depth + 1) for part in parts if part)), None)
@@ -70,7 +74,7 @@ class Identities:
         place = tuple(map(self._new, shape))
         without = {m: c for m, c in case.rest.items() if names[0] not in terms.contents_of(term(m)).inputs}
         slope = derivative(terms, case.rest, names[0], place)
-        return iter([replace(case, rest=without), Case(slope, case.known, {**case.places, names[0]: place})])
+        return iter([replace(case, rest=without), replace(case, rest=slope, places={**case.places, names[0]: place})])
 
     def _not_polynomial(self, a: Polynomial) -> frozenset[str]:
         """The inputs that occur in `a` in any way but through sums and products."""
@@ -120,7 +124,7 @@ class Identities:
 
         rest = terms.replaced(case.rest, settled(symbols_of(case.rest)))
         rest = terms.everywhere(rest, deeper) if (deeper := settled(beneath(terms, [rest]))) else rest
-        return self._tidied(Case(rest, {**case.known, fact.form: fact}, case.places)) if rest else None
+        return self._tidied(replace(case, rest=rest, known={**case.known, fact.form: fact})) if rest else None
 
     def _tidied(self, case: Case) -> Case | None:
         """With each equation solved, and each index's range narrowed."""
@@ -131,6 +135,9 @@ class Identities:
             if fact.low == fact.high and (solved := _solved(form)):
                 variable, sign, rest = solved
                 return self._substituted(case, {variable: (ix.whole(fact.low) - rest) * sign})
+            for variable in sorted(form.free):
+                if (value := _forced(fact, variable)) is not None:
+                    return self._substituted(case, {variable: ix.whole(value)})
         return case
 
     def _substituted(self, case: Case, values: Substitution) -> Case | None:
@@ -147,7 +154,7 @@ class Identities:
             known |= {fact.form: fact} if isinstance(fact, Guard) else {}
         places = {name: tuple(ix.substituted(each, values) for each in place) for name, place in case.places.items()}
         rest = self._terms.substituted(case.rest, values)
-        return self._tidied(Case(rest, known, places)) if rest else None
+        return self._tidied(Case(rest, known, places, case.untied)) if rest else None
 
     def _by_feasibility(self, case: Case) -> Iterator[Case] | None:
         atoms = {atom for form in case.known for each in ix.beneath(form) for atom in each.atoms}
@@ -161,14 +168,24 @@ class Identities:
         is_possible = linear.may_hold(((row, False) for row in rows), {monomial for row in rows for monomial in row})
         return None if is_possible else iter([])
 
-    def _by_count(self, case: Case) -> Iterator[Case] | None:
+    def _by_count(self, case: Case) -> Iterator[Case | None] | None:
         """Whether a row has any element comes first, while the guards that say which are still there."""
         terms = self._terms
         zeros = (number for number in symbols_of(case.rest) if terms.symbols[number].kind == "zero")
         test = max((number for number in zeros if terms.counted(*terms.symbols[number].arguments)), default=None)
         return None if test is None else self._each_way(case, test)
 
-    def _by_data(self, case: Case) -> Iterator[Case] | None:
+    def _by_peak(self, case: Case) -> Iterator[Case] | None:
+        terms, free = self._terms, self._terms.free(case.rest)
+        for number in beneath(terms, [case.rest]) if case.untied else ():
+            data = terms.symbols[number].data
+            is_open = isinstance(data, Binder) and data.kind == "max" and terms.contents(number).free <= free
+            if is_open and outline(terms, term([(number, 1)])) in case.untied and is_never_empty(terms, number):
+                taps = tuple(self._new(each.extent) for each in data.bound)
+                return iter([replace(case, rest=peaking(terms, case.rest, number, taps), untied=())])
+        return None
+
+    def _by_data(self, case: Case) -> Iterator[Case | None] | None:
         terms, free = self._terms, self._terms.free(case.rest)
         for numbers in (symbols_of(case.rest), beneath(terms, [case.rest])):
             tests = (n for n in numbers if terms.symbols[n].kind in ("negative", "zero"))
@@ -176,16 +193,25 @@ class Identities:
                 return self._each_way(case, test)
         return None
 
-    def _each_way(self, case: Case, test: int) -> Iterator[Case]:
+    def _each_way(self, case: Case, test: int) -> Iterator[Case | None]:
         terms = self._terms
         (wall,) = terms.symbols[test].arguments
         alike = {
             terms.symbols[n].kind: n for n in beneath(terms, [case.rest]) if terms.tests.get(n) == terms.tests[test]
         }
 
-        def part(outcome: str) -> Case:
+        facts: dict[str, list[linear.Row]] = {
+            "negative": [(scaled(wall, -1), True)],
+            "zero": [(wall, False), (scaled(wall, -1), False)],
+            "neither": [(wall, "zero" in alike)] * ("negative" in alike),
+        }
+        positives = [(term(each), True) for each in wall if each and terms.signs_of_monomial(each) == POSITIVE]
+
+        def part(outcome: str) -> Case | None:
+            if not linear.may_hold(rows := (*case.rows, *facts[outcome], *positives)):
+                return None
             rest = terms.everywhere(case.rest, {n: ONE if kind == outcome else {} for kind, n in alike.items()})
-            return replace(case, rest=self._on_wall(rest, wall) if outcome == "zero" else rest)
+            return replace(case, rest=self._on_wall(rest, wall) if outcome == "zero" else rest, rows=rows)
 
         return map(part, [*alike, "neither"])
 
@@ -241,6 +267,16 @@ class Identities:
             if (extent := variable.extent.number) and extent <= _FEW:
                 return (self._substituted(case, {variable: ix.whole(value)}) for value in range(extent))
         return None
+
+
+def _forced(fact: Guard, variable: Atom) -> int | None:
+    """The one number that `fact` leaves `variable`, as 0 ≤ 32·a + b ≤ 31 does a."""
+    if (found := fact.form.linear_in(variable)) is None or not (slope := found[0].number):
+        return None
+    least, most = ix.span(found[1])
+    low, high = (fact.low - most, fact.high - least) if slope > 0 else (least - fact.high, most - fact.low)
+    first, last = max(-(-low // abs(slope)), 0), min(high // abs(slope), ix.span(ix.of(variable))[1])
+    return first if first == last else None
 
 
 def _solved(index: Index) -> tuple[Atom, int, Index] | None:

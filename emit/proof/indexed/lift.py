@@ -149,7 +149,9 @@ class Lifter(Walker[Tensor]):
             result = _MOVES[op.kind](self, op, operands)
             return [self._held(result, dtype) if op.kind.endswith(("iota", "size")) else result]
         if op.kind in _COMBINATIONS:
-            return [self._held(_COMBINATIONS[op.kind](self, op, operands), dtype)]
+            result = _COMBINATIONS[op.kind](self, op, operands)
+            picks = op.kind.startswith("reduce") and allowed.reduction(op)[0] in ("maximum", "minimum")
+            return [result if picks and not result.up and not result.down else self._held(result, dtype)]
         shape = max((each.shape for each in operands), key=len, default=())
         for each in operands:
             agree(each.shape or shape, shape)

@@ -14,7 +14,7 @@ from emit.proof.indexed.index import NOUGHT, UNIT, Atom, Index, Shape, Substitut
 from emit.proof.indexed.terms import Terms
 from emit.proof.limits import Clock, UndecidedError
 from emit.proof.polynomial import ONE, Monomial, Polynomial, minus, scaled, symbols_of, term, total
-from emit.proof.signs import ANY, NOT_NEGATIVE, POSITIVE, Signs
+from emit.proof.signs import ANY, NOT_NEGATIVE, POSITIVE, ZERO, Signs
 
 _MAX_NAMINGS = 120  # Beyond it, equal sums may get different names, and a true claim stay undecided.
 
@@ -35,9 +35,17 @@ class Sums(Terms):
 
     def greatest(self, bound: Sequence[Atom], a: Polynomial, absent: Polynomial) -> Polynomial:
         """Of `a`, wherever `absent` is 0. If that is nowhere, it is some number."""
+        present = minus(ONE, absent)
+        if len(present) == 1:
+            a = self.replaced(a, {number: ONE for number, _ in min(present) if number in self.tests})
         if self.free(a).isdisjoint(bound):
             return a
-        if (change := self._narrowing(tuple(bound), a, present := minus(ONE, absent))) is not None:
+        if (lone := self.lone_symbol(a)) is not None and isinstance(self.symbols[lone].data, Binder):
+            inner, (body, *own) = self.opened(lone, {each: ix.of(each) for each in self.free(a, absent).union(bound)})
+            # A maximum of maxima is one maximum, unless an inner one that is present may be over nothing.
+            if own and not self.product(present, self.has_sign(self.summed(inner, minus(ONE, own[0])), ZERO)):
+                return self.greatest((*bound, *inner), body, self.either(absent, own[0]))
+        if (change := self._narrowing(tuple(bound), a, present)) is not None:
             values, new = change
             ranges = self.times(self.within(value, variable.extent) for variable, value in values.items())
             present = self.product(ranges, self.substituted(present, values))
@@ -306,4 +314,5 @@ def _ends(variable: Atom, guards: Sequence[Guard], bound: Bound) -> list[Index]:
         linear = guard.form.linear_in(variable)
         if linear and (slope := linear[0].number) in (1, -1) and slope and linear[1].free.isdisjoint(bound):
             found += [(ix.whole(end) - linear[1]) * slope for end in (guard.low, guard.high)]
+            found.append(ix.whole((guard.low - ix.span(linear[1])[0]) * slope))
     return [each for each in found if ix.is_within(each, variable.extent)]
