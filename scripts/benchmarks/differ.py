@@ -1,7 +1,4 @@
-"""What `diff` costs on ViT-Ti: time and memory for a pass, and runs of the back end to find a fault in its gradient.
-
-Run it from scripts/ as `python -m benchmarks.differ`.
-"""
+"""What `diff` costs on ViT-Ti: time and memory for a pass, and runs of the back end to find a fault in its gradient."""
 
 import os
 import subprocess
@@ -12,7 +9,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from planted_faults import FAULTS, backend, bad_fusion
-from tabulate import tabulate
 
 import emit
 
@@ -46,7 +42,3 @@ def rows() -> Iterator[tuple[str, ...]]:
         report = emit.diff(gradient, backend=faulty)
         verdict = ", ".join(each.op.partition(".")[2] for each in report.culprit) or report.outcome
         yield f"grad f32, {name}", verdict, f"{time.perf_counter() - start:.1f}", f"{report.runs} runs"
-
-
-if __name__ == "__main__":
-    print(tabulate(list(rows()), HEADERS, "github", disable_numparse=True))
