@@ -151,12 +151,12 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
     // stem
     %embedder.conv = call @conv2d_2x21x27x3_to5_k7x7_s2x2_p3x3_no_bias_nhwc(%transposed, %embedder.conv.w) : (tensor<2x21x27x3xf32>, tensor<5x3x7x7xf32>) -> tensor<2x11x14x5xf32>
     %embedder.bn, %embedder.bn.running_mean_2, %embedder.bn.running_var_2, %embedder.bn.xhat, %embedder.bn.istd = call @batch_norm_2x11x14x5_momentum0.1_nhwc.save(%embedder.conv, %embedder.bn.w, %embedder.bn.b, %embedder.bn.running_mean, %embedder.bn.running_var) : (tensor<2x11x14x5xf32>, tensor<5xf32>, tensor<5xf32>, tensor<5xf32>, tensor<5xf32>) -> (tensor<2x11x14x5xf32>, tensor<5xf32>, tensor<5xf32>, tensor<2x11x14x5xf32>, tensor<5xf32>)
-    %stem.relu = call @relu_2x11x14x5(%embedder.bn) : (tensor<2x11x14x5xf32>) -> tensor<2x11x14x5xf32>
-    %stem.max_pool = call @max_pool_2x11x14x5_k3x3_s2x2_p1x1_nhwc(%stem.relu) : (tensor<2x11x14x5xf32>) -> tensor<2x6x7x5xf32>
+    %stem.max_pool = call @max_pool_2x11x14x5_k3x3_s2x2_p1x1_nhwc(%embedder.bn) : (tensor<2x11x14x5xf32>) -> tensor<2x6x7x5xf32>
+    %stem.relu = call @relu_2x6x7x5(%stem.max_pool) : (tensor<2x6x7x5xf32>) -> tensor<2x6x7x5xf32>
     // s0.b0
-    %s0.b0.shortcut.conv = call @conv2d_2x6x7x5_to13_k1x1_s2x2_no_bias_nhwc(%stem.max_pool, %s0.b0.shortcut.conv.w) : (tensor<2x6x7x5xf32>, tensor<13x5x1x1xf32>) -> tensor<2x3x4x13xf32>
+    %s0.b0.shortcut.conv = call @conv2d_2x6x7x5_to13_k1x1_s2x2_no_bias_nhwc(%stem.relu, %s0.b0.shortcut.conv.w) : (tensor<2x6x7x5xf32>, tensor<13x5x1x1xf32>) -> tensor<2x3x4x13xf32>
     %s0.b0.shortcut.bn, %s0.b0.shortcut.bn.running_mean_2, %s0.b0.shortcut.bn.running_var_2, %s0.b0.shortcut.bn.xhat, %s0.b0.shortcut.bn.istd = call @batch_norm_2x3x4x13_momentum0.1_nhwc.save(%s0.b0.shortcut.conv, %s0.b0.shortcut.bn.w, %s0.b0.shortcut.bn.b, %s0.b0.shortcut.bn.running_mean, %s0.b0.shortcut.bn.running_var) : (tensor<2x3x4x13xf32>, tensor<13xf32>, tensor<13xf32>, tensor<13xf32>, tensor<13xf32>) -> (tensor<2x3x4x13xf32>, tensor<13xf32>, tensor<13xf32>, tensor<2x3x4x13xf32>, tensor<13xf32>)
-    %s0.b0.b0.conv = call @conv2d_2x6x7x5_to3_k1x1_no_bias_nhwc(%stem.max_pool, %s0.b0.b0.conv.w) : (tensor<2x6x7x5xf32>, tensor<3x5x1x1xf32>) -> tensor<2x6x7x3xf32>
+    %s0.b0.b0.conv = call @conv2d_2x6x7x5_to3_k1x1_no_bias_nhwc(%stem.relu, %s0.b0.b0.conv.w) : (tensor<2x6x7x5xf32>, tensor<3x5x1x1xf32>) -> tensor<2x6x7x3xf32>
     %s0.b0.b0.bn, %s0.b0.b0.bn.running_mean_2, %s0.b0.b0.bn.running_var_2, %s0.b0.b0.bn.xhat, %s0.b0.b0.bn.istd = call @batch_norm_2x6x7x3_momentum0.1_nhwc.save(%s0.b0.b0.conv, %s0.b0.b0.bn.w, %s0.b0.b0.bn.b, %s0.b0.b0.bn.running_mean, %s0.b0.b0.bn.running_var) : (tensor<2x6x7x3xf32>, tensor<3xf32>, tensor<3xf32>, tensor<3xf32>, tensor<3xf32>) -> (tensor<2x6x7x3xf32>, tensor<3xf32>, tensor<3xf32>, tensor<2x6x7x3xf32>, tensor<3xf32>)
     %s0.b0.relu = call @relu_2x6x7x3(%s0.b0.b0.bn) : (tensor<2x6x7x3xf32>) -> tensor<2x6x7x3xf32>
     %s0.b0.b1.conv = call @conv2d_2x6x7x3_to3_s2x2_p1x1_no_bias_nhwc(%s0.b0.relu, %s0.b0.b1.conv.w) : (tensor<2x6x7x3xf32>, tensor<3x3x3x3xf32>) -> tensor<2x3x4x3xf32>
@@ -205,13 +205,13 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
     %d.s0.b0.relu_4, %d.s0.b0.b1.conv.w = call @conv2d_2x6x7x3_to3_s2x2_p1x1_no_bias_nhwc.grad(%s0.b0.relu, %s0.b0.b1.conv.w, %d.s0.b0.b1.conv) : (tensor<2x6x7x3xf32>, tensor<3x3x3x3xf32>, tensor<2x3x4x3xf32>) -> (tensor<2x6x7x3xf32>, tensor<3x3x3x3xf32>)
     %d.s0.b0.b0.bn = call @relu_2x6x7x3.grad(%s0.b0.b0.bn, %d.s0.b0.relu_4) : (tensor<2x6x7x3xf32>, tensor<2x6x7x3xf32>) -> tensor<2x6x7x3xf32>
     %d.s0.b0.b0.conv, %d.s0.b0.b0.bn.w, %d.s0.b0.b0.bn.b = call @batch_norm_2x6x7x3_momentum0.1_nhwc.grad(%s0.b0.b0.bn.w, %s0.b0.b0.bn.xhat, %s0.b0.b0.bn.istd, %d.s0.b0.b0.bn) : (tensor<3xf32>, tensor<2x6x7x3xf32>, tensor<3xf32>, tensor<2x6x7x3xf32>) -> (tensor<2x6x7x3xf32>, tensor<3xf32>, tensor<3xf32>)
-    %d.stem.max_pool, %d.s0.b0.b0.conv.w = call @conv2d_2x6x7x5_to3_k1x1_no_bias_nhwc.grad(%stem.max_pool, %s0.b0.b0.conv.w, %d.s0.b0.b0.conv) : (tensor<2x6x7x5xf32>, tensor<3x5x1x1xf32>, tensor<2x6x7x3xf32>) -> (tensor<2x6x7x5xf32>, tensor<3x5x1x1xf32>)
+    %d.stem.relu, %d.s0.b0.b0.conv.w = call @conv2d_2x6x7x5_to3_k1x1_no_bias_nhwc.grad(%stem.relu, %s0.b0.b0.conv.w, %d.s0.b0.b0.conv) : (tensor<2x6x7x5xf32>, tensor<3x5x1x1xf32>, tensor<2x6x7x3xf32>) -> (tensor<2x6x7x5xf32>, tensor<3x5x1x1xf32>)
     %d.s0.b0.shortcut.conv, %d.s0.b0.shortcut.bn.w, %d.s0.b0.shortcut.bn.b = call @batch_norm_2x3x4x13_momentum0.1_nhwc.grad(%s0.b0.shortcut.bn.w, %s0.b0.shortcut.bn.xhat, %s0.b0.shortcut.bn.istd, %d.s0.b0.sum) : (tensor<13xf32>, tensor<2x3x4x13xf32>, tensor<13xf32>, tensor<2x3x4x13xf32>) -> (tensor<2x3x4x13xf32>, tensor<13xf32>, tensor<13xf32>)
-    %d.stem.max_pool_2, %d.s0.b0.shortcut.conv.w = call @conv2d_2x6x7x5_to13_k1x1_s2x2_no_bias_nhwc.grad(%stem.max_pool, %s0.b0.shortcut.conv.w, %d.s0.b0.shortcut.conv) : (tensor<2x6x7x5xf32>, tensor<13x5x1x1xf32>, tensor<2x3x4x13xf32>) -> (tensor<2x6x7x5xf32>, tensor<13x5x1x1xf32>)
-    %d.stem.max_pool_3 = stablehlo.add %d.stem.max_pool, %d.stem.max_pool_2 : tensor<2x6x7x5xf32>
+    %d.stem.relu_2, %d.s0.b0.shortcut.conv.w = call @conv2d_2x6x7x5_to13_k1x1_s2x2_no_bias_nhwc.grad(%stem.relu, %s0.b0.shortcut.conv.w, %d.s0.b0.shortcut.conv) : (tensor<2x6x7x5xf32>, tensor<13x5x1x1xf32>, tensor<2x3x4x13xf32>) -> (tensor<2x6x7x5xf32>, tensor<13x5x1x1xf32>)
+    %d.stem.relu_3 = stablehlo.add %d.stem.relu, %d.stem.relu_2 : tensor<2x6x7x5xf32>
     // Back through stem
-    %d.stem.relu = call @max_pool_2x11x14x5_k3x3_s2x2_p1x1_nhwc.grad(%stem.relu, %d.stem.max_pool_3) : (tensor<2x11x14x5xf32>, tensor<2x6x7x5xf32>) -> tensor<2x11x14x5xf32>
-    %d.embedder.bn = call @relu_2x11x14x5.grad(%embedder.bn, %d.stem.relu) : (tensor<2x11x14x5xf32>, tensor<2x11x14x5xf32>) -> tensor<2x11x14x5xf32>
+    %d.stem.max_pool = call @relu_2x6x7x5.grad(%stem.max_pool, %d.stem.relu_3) : (tensor<2x6x7x5xf32>, tensor<2x6x7x5xf32>) -> tensor<2x6x7x5xf32>
+    %d.embedder.bn = call @max_pool_2x11x14x5_k3x3_s2x2_p1x1_nhwc.grad(%embedder.bn, %d.stem.max_pool) : (tensor<2x11x14x5xf32>, tensor<2x6x7x5xf32>) -> tensor<2x11x14x5xf32>
     %d.embedder.conv, %d.embedder.bn.w, %d.embedder.bn.b = call @batch_norm_2x11x14x5_momentum0.1_nhwc.grad(%embedder.bn.w, %embedder.bn.xhat, %embedder.bn.istd, %d.embedder.bn) : (tensor<5xf32>, tensor<2x11x14x5xf32>, tensor<5xf32>, tensor<2x11x14x5xf32>) -> (tensor<2x11x14x5xf32>, tensor<5xf32>, tensor<5xf32>)
     %d.embedder.conv.w = call @conv2d_2x21x27x3_to5_k7x7_s2x2_p3x3_no_bias_nhwc.grad_weight(%transposed, %d.embedder.conv) : (tensor<2x21x27x3xf32>, tensor<2x11x14x5xf32>) -> tensor<5x3x7x7xf32>
     // update
@@ -320,12 +320,6 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
     return %y, %new_running_mean, %new_running_var, %xhat, %istd : tensor<2x11x14x5xf32>, tensor<5xf32>, tensor<5xf32>, tensor<2x11x14x5xf32>, tensor<5xf32>
   }
 
-  func.func private @relu_2x11x14x5(%x: tensor<2x11x14x5xf32>) -> (tensor<2x11x14x5xf32>) {
-    %zero = stablehlo.constant dense<0.0> : tensor<2x11x14x5xf32>
-    %y = stablehlo.maximum %x, %zero : tensor<2x11x14x5xf32>
-    return %y : tensor<2x11x14x5xf32>
-  }
-
   func.func private @max_pool_2x11x14x5_k3x3_s2x2_p1x1_nhwc(%x: tensor<2x11x14x5xf32>) -> (tensor<2x6x7x5xf32>) {
     %neg_inf = stablehlo.constant dense<0xFF800000> : tensor<f32>
     %y = "stablehlo.reduce_window"(%x, %neg_inf) ({
@@ -335,6 +329,12 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
       }) {window_dimensions = array<i64: 1, 3, 3, 1>, window_strides = array<i64: 1, 2, 2, 1>,
           padding = dense<[[0, 0], [1, 1], [1, 1], [0, 0]]> : tensor<4x2xi64>}
       : (tensor<2x11x14x5xf32>, tensor<f32>) -> tensor<2x6x7x5xf32>
+    return %y : tensor<2x6x7x5xf32>
+  }
+
+  func.func private @relu_2x6x7x5(%x: tensor<2x6x7x5xf32>) -> (tensor<2x6x7x5xf32>) {
+    %zero = stablehlo.constant dense<0.0> : tensor<2x6x7x5xf32>
+    %y = stablehlo.maximum %x, %zero : tensor<2x6x7x5xf32>
     return %y : tensor<2x6x7x5xf32>
   }
 
@@ -846,6 +846,13 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
     return %dx, %dweight : tensor<2x6x7x5xf32>, tensor<13x5x1x1xf32>
   }
 
+  func.func private @relu_2x6x7x5.grad(%x: tensor<2x6x7x5xf32>, %dy: tensor<2x6x7x5xf32>) -> (tensor<2x6x7x5xf32>) {
+    %zero = stablehlo.constant dense<0.0> : tensor<2x6x7x5xf32>
+    %active = stablehlo.compare GT, %x, %zero : (tensor<2x6x7x5xf32>, tensor<2x6x7x5xf32>) -> tensor<2x6x7x5xi1>
+    %dx = stablehlo.select %active, %dy, %zero : tensor<2x6x7x5xi1>, tensor<2x6x7x5xf32>
+    return %dx : tensor<2x6x7x5xf32>
+  }
+
   func.func private @max_pool_2x11x14x5_k3x3_s2x2_p1x1_nhwc.grad(%x: tensor<2x11x14x5xf32>, %dy: tensor<2x6x7x5xf32>) -> (tensor<2x11x14x5xf32>) {
     %neg_inf = stablehlo.constant dense<0xFF800000> : tensor<f32>
     %two = stablehlo.constant dense<2> : tensor<6xi32>
@@ -935,13 +942,6 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
     %share_6_padded = stablehlo.pad %share_6, %zero_2, low = [0, 0, 2, 0], high = [0, 0, 1, 0], interior = [0, 0, 1, 0] : (tensor<2x11x7x5xf32>, tensor<f32>) -> tensor<2x11x16x5xf32>
     %dsource_7 = stablehlo.add %dsource_6, %share_6_padded : tensor<2x11x16x5xf32>
     %dx = stablehlo.slice %dsource_7 [0:2, 0:11, 1:15, 0:5] : (tensor<2x11x16x5xf32>) -> tensor<2x11x14x5xf32>
-    return %dx : tensor<2x11x14x5xf32>
-  }
-
-  func.func private @relu_2x11x14x5.grad(%x: tensor<2x11x14x5xf32>, %dy: tensor<2x11x14x5xf32>) -> (tensor<2x11x14x5xf32>) {
-    %zero = stablehlo.constant dense<0.0> : tensor<2x11x14x5xf32>
-    %active = stablehlo.compare GT, %x, %zero : (tensor<2x11x14x5xf32>, tensor<2x11x14x5xf32>) -> tensor<2x11x14x5xi1>
-    %dx = stablehlo.select %active, %dy, %zero : tensor<2x11x14x5xi1>, tensor<2x11x14x5xf32>
     return %dx : tensor<2x11x14x5xf32>
   }
 

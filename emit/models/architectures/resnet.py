@@ -1,12 +1,14 @@
 """ResNet, with basic or bottleneck blocks. It stays channels-last throughout."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from emit import ActivationName, Architecture, EmitError, Network, Tensor
 
 _REDUCTION = 4  # Of a bottleneck's width.
 _MOST_BLOCKS = 4096
+_STEM_POOL = {"kernel": 3, "stride": 2, "padding": 1, "channels_last": True}
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,9 @@ def resnet(net: Network, config: Config, image: Tensor) -> Tensor:
     """From [N, H, W, C] to logits, or to the last feature map as NCHW if there is no head."""
     with net.graph.scope("stem"):
         x = _conv_norm(net, f"{net.prefix}embedder.embedder", image, config.embedding_size, 7, 2)
-        x = net.apply("max_pool", net.apply(config.hidden_act, x), kernel=3, stride=2, padding=1, channels_last=True)
+        act, pool = partial(net.apply, config.hidden_act), partial(net.apply, "max_pool", **_STEM_POOL)
+        # ReLU commutes with a maximum. After the pool it has a quarter of the work, and its zeros make no ties.
+        x = act(pool(x)) if config.hidden_act == "relu" else pool(act(x))
     for stage, (width, depth) in enumerate(zip(config.hidden_sizes, config.depths, strict=True)):
         for layer in range(depth):
             stride = 2 if layer == 0 and (stage or config.downsample_in_first_stage) else 1
