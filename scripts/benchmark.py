@@ -6,10 +6,10 @@ import os
 from pathlib import Path
 
 import jax
-from benchmarks import differ, layers, networks, rendering, tables, timing
+from benchmarks import differ, layers, networks, proofs, rendering, tables, timing
 from benchmarks.frameworks import Torch
 
-PARTS = ("diff", "rendering", "layers", "networks")
+PARTS = ("proofs", "diff", "rendering", "layers", "networks")
 
 
 def main() -> None:
@@ -26,7 +26,10 @@ def main() -> None:
     print(
         f"jaxlib {jax.lib.__version__} on {jax.devices(args.device)[0].device_kind}, {os.cpu_count()} cores, {peer}\n"
     )
-    if "diff" in parts:  # First, since a child's peak memory is never less than its parent's at the fork.
+    # These two come first, since a child's peak memory is never less than its parent's at the fork.
+    if "proofs" in parts:
+        print(tables.markdown(list(proofs.rows()), proofs.HEADERS), end="\n\n", flush=True)
+    if "diff" in parts:
         print(tables.markdown(list(differ.rows()), differ.HEADERS), end="\n\n", flush=True)
     if "rendering" in parts:
         print(tables.rendering(list(rendering.races(args.rounds))), end="\n\n")

@@ -1,0 +1,48 @@
+"""What `prove` costs at real sizes. Each proof is a process of its own, so that imports and peak memory count."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+HEADERS = ("prove", "Target", "Verdict", "Seconds", "GiB")
+_TARGETS = ("generic", "xla-cpu")
+# A config that leaves a size out has the base model's. Texts are 128 tokens long.
+NETWORKS: dict[str, str | dict[str, Any]] = {
+    "ConvNeXt-T": "convnext-tiny",
+    "ViT-B/16": {"model_type": "vit", "num_labels": 1000},
+    "DINOv2-B/14": {"model_type": "dinov2", "patch_size": 14, "image_size": 518, "num_labels": 1000},
+    "ResNet-50": "resnet-50",
+    "EfficientNet-B0": "efficientnet-b0",
+    "Llama 7B": {"model_type": "llama"},
+    "GPT-2": {"model_type": "gpt2"},
+    "BERT-base": {"model_type": "bert", "architectures": ["BertForMaskedLM"]},
+}
+
+
+def _proof(*arguments: str) -> tuple[str, str, str]:
+    start = time.perf_counter()
+    process = subprocess.Popen([sys.executable, "-m", "emit", "prove", *arguments], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    verdict = "proved" if process.returncode == 0 else f"exit {process.returncode}"
+    return verdict, f"{time.perf_counter() - start:.1f}", f"{usage.ru_maxrss / 2**20:.2f}"
+
+
+def _networks() -> Iterator[tuple[str, ...]]:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, source in NETWORKS.items():
+            if isinstance(source, dict):
+                (path := Path(folder) / "config.json").write_text(json.dumps(source), encoding="utf-8")
+            for target in _TARGETS:
+                subject = source if isinstance(source, str) else str(path)
+                yield f"{name}, batch 8", target, *_proof(subject, "--batch", "8", "--target", target)
+
+
+def rows() -> Iterator[tuple[str, ...]]:
+    yield from _networks()
