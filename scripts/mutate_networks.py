@@ -21,6 +21,8 @@ from emit.ir.types import static_sizes
 from emit.mlir.program import read_program
 from emit.mlir.tree import Block, Value, read_tree
 from emit.models.architecture import architectures
+from emit.models.request import make_model_request
+from emit.models.steps import define
 from emit.proof.networks.ledger import Outcomes
 from emit.proof.networks.prove import NetworkReport, prove_gradients
 
@@ -115,8 +117,8 @@ def slope_error(step: emit.Executable, inputs: Mapping[str, Any], directions: Ma
     return abs(slope - sum(terms)) / max(abs(slope), sum(map(abs, terms)), 1e-3)
 
 
-def agrees(text: str, report: NetworkReport, inputs: Mapping[str, Any]) -> tuple[bool, float]:
-    """Whether PJRT agrees with the verdict, and the loss at `inputs`."""
+def agrees(text: str, report: NetworkReport, inputs: Mapping[str, Any], rows: Mapping[str, int]) -> tuple[bool, float]:
+    """Whether PJRT agrees with the verdict, and the loss at `inputs`. The frozen `rows` are not moved."""
     step = emit.Executable(text)
     loss = float(step(inputs)["loss"])
     if witness := report.counterexample:
@@ -130,12 +132,16 @@ def agrees(text: str, report: NetworkReport, inputs: Mapping[str, Any]) -> tuple
     names = [spec.name.removeprefix("grad.") for spec in step.outputs if spec.name.startswith("grad.")]
     generator = np.random.default_rng(2)
     directions = {name: generator.normal(0, inputs[name].std() or 1, inputs[name].shape) for name in names}
+    for name, row in rows.items():
+        directions[name][row] = 0
     return slope_error(step, inputs, directions) < 1e-5, loss
 
 
-def judge(text: str, count: int, args: argparse.Namespace, counts: dict[str, Counter[str]]) -> None:
+def judge(
+    text: str, rows: Mapping[str, int], count: int, args: argparse.Namespace, counts: dict[str, Counter[str]]
+) -> None:
     outcomes: Outcomes = {}
-    if not (report := prove_gradients(read_program(text), "the original", 3600, outcomes)):
+    if not (report := prove_gradients(read_program(text), "the original", 3600, outcomes, frozen_rows=rows)):
         raise SystemExit(str(report))
     inputs, generator = inputs_for(text), random.Random(args.seed)
     loss = float(emit.run(text, inputs)["loss"])
@@ -150,10 +156,10 @@ def judge(text: str, count: int, args: argparse.Namespace, counts: dict[str, Cou
                 program = read_program(changed := applied(text, mutant))
             except emit.EmitError:
                 continue
-            report = prove_gradients(program, "the mutant", args.timeout, outcomes)
+            report = prove_gradients(program, "the mutant", args.timeout, outcomes, frozen_rows=rows)
             found = ["mutants", report.verdict, *["line named"] * names_line(report, mutant.line)]
             if report or (report.counterexample and args.confirm):
-                is_right, own_loss = agrees(changed, report, inputs)
+                is_right, own_loss = agrees(changed, report, inputs, rows)
                 if not is_right:
                     raise SystemExit(f"PJRT disagrees at line {mutant.line}:\n{mutant.text}\n{report}")
                 found += ["proved, with another loss"] * (bool(report) and not np.isclose(own_loss, loss, 1e-12, 0))
@@ -180,8 +186,9 @@ def main() -> None:
     samples = [{"model_type": name, **each.sample} for name, each in architectures().items() if each.sample]
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for source in args.models or samples:
-        module = emit.model(source, step="grad", batch=args.batch, target=args.target, dtype="f64")
-        judge(module.text, args.count, args, counts)
+        options = {"step": "grad", "batch": args.batch, "target": args.target, "dtype": "f64"}
+        rows = define(make_model_request(source, **options)).net.frozen_rows
+        judge(emit.model(source, **options).text, rows, args.count, args, counts)
     kinds = sorted(counts, key=lambda kind: (kind == "all", kind))
     print(tabulate([(kind, *map(counts[kind].__getitem__, _COLUMNS)) for kind in kinds], ("kind", *_COLUMNS), "github"))
 

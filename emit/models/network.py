@@ -75,6 +75,7 @@ class Network:
         self.inputs: dict[str, Tensor] = {}  # The arguments that follow the parameters...
         self.domains: dict[str, Domain] = {}  # ...and the values that each may take.
         self.statistics: list[tuple[Tensor, Tensor]] = []  # Each running statistic, and its value after this batch.
+        self.frozen_rows: dict[str, int] = {}  # By table, the row that gets no gradient from its lookups.
         self.is_split = False  # Whether tensor parallelism has found a layer.
         self._options = options
         self._matrices: dict[str, list[Tensor]] = {}
@@ -123,6 +124,7 @@ class Network:
         if padding_index is not None and not -rows <= padding_index < rows:
             raise EmitError(f"the padding token {padding_index} is no row of {name}, which has {rows}")
         padding_index = padding_index % rows if padding_index is not None and self.training else None
+        self.frozen_rows |= {} if padding_index is None else {f"{name}.weight": padding_index}
         return self.apply(
             "embedding", *table, ids, shape=(rows, width), padding_index=padding_index, weights=self._options["weights"]
         )

@@ -11,13 +11,18 @@ from support import SMALL_MODELS, assert_refused, thorough
 import emit
 from emit.arrays.types import numpy_type
 from emit.mlir.program import read_program
+from emit.models.architecture import architectures
 from emit.proof.networks.prove import prove_gradients
 
 OUTCOMES = {}  # Shared, so that the tests prove each distinct pair once.
 
 
-def prove(module):
-    return prove_gradients(read_program(module), "the module", 600, OUTCOMES)
+def prove(module, **known):
+    return prove_gradients(read_program(module), "the module", 600, OUTCOMES, **known)
+
+
+def sample(name, **changes):
+    return {"model_type": name, **(architectures()[name].sample or architectures()["llama"].sample), **changes}
 
 
 @cache
@@ -65,6 +70,50 @@ def test_each_model_is_proved(name, options):
     report = prove(model(name, **options))
     assert report, str(report)
     assert any("numerical fit" in each for each in report.scope) == ("call @fitted_" in model(name, **options))
+
+
+@pytest.mark.parametrize(
+    ("config", "options"),
+    [
+        (sample("qwen3", pad_token_id=3), {"dtype": "bf16"}),
+        (sample("bert"), {"num_labels": 3, "freeze": "*.layer.0.*"}),
+        thorough(sample("bert"), {}),
+        thorough(sample("gpt2"), {"freeze": "*.wte.*", "dtype": "f16"}),
+        thorough(sample("qwen2"), {"tensor_parallel": 2, "data_parallel": 2}),
+        thorough(sample("resnet", layer_type="basic"), {"dtype": "bf16"}),
+        thorough(sample("efficientnet"), {"freeze": "*.encoder.*"}),
+        *(
+            thorough(sample(name), {"target": target})
+            for name in ("llama", "mistral", "gpt2", "resnet", "efficientnet")
+            for target in ("generic", "xla-cpu")
+        ),
+    ],
+    ids=lambda value: value.get("model_type", str(value)),
+)
+def test_each_family_is_proved(config, options):
+    report = emit.prove_model(config, batch=2, timeout=600, **options)
+    assert report, str(report)
+    assert not any(each.startswith("Only") for each in report.scope)
+
+
+def test_only_the_model_can_name_a_padding_row():
+    text = emit.model(sample("llama", pad_token_id=1, num_hidden_layers=0), step="grad", length=5).text
+    table = "model.embed_tokens.weight"
+    assert any("Row 1 is the padding token's" in each for each in prove(text, frozen_rows={table: 1}).scope)
+    assert [prove(text, frozen_rows=rows).verdict for rows in ({}, {table: 0})] == ["refuted", "refuted"]
+    # The head shares the table, and must still give that row its gradient.
+    dropped, _ = edited(text, (r"%d\.embed_tokens\.w = ", r"add \S+, (\S+)", r"convert \1"))
+    assert prove(dropped, frozen_rows={table: 1}).verdict == "refuted"
+
+
+def test_a_file_is_told_where_it_departs_from_the_model():
+    ours = emit.model(SMALL_MODELS["vit"], step="grad", batch=2, num_labels=3)
+    text, line = edited(ours.text, (r"%d\.b0\.sum_2 = ", "add", "subtract"))
+    assert prove(text, ours=ours).lines[0] == line
+    # Another epsilon makes another loss, whose gradients these still are.
+    other = emit.model(SMALL_MODELS["vit"] | {"layer_norm_eps": 0.25}, step="grad", batch=2, num_labels=3).text
+    noted = [any("may be another function" in s for s in prove(t, ours=ours).scope) for t in (other, ours.text)]
+    assert noted == [True, False]
 
 
 def test_names_and_comments_are_no_evidence():

@@ -3,22 +3,23 @@
 Two kinds of fact are kept, and each is recorded only when a pair has been proved:
 
 - `gradient[v]` is the gradient of the loss for the forward value v, through all of its uses.
-- `shares[call][v]` add up to the gradient for v through its use by that call alone.
+- `shares[layer][v]` add up to the gradient for v through its use by that layer alone.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from heapq import heappop, heappush
 from itertools import islice, zip_longest
 
 from emit.mlir.tree import Op, Value
 from emit.proof.limits import UndecidedError
-from emit.proof.networks.flow import Flow
+from emit.proof.networks.flow import Flow, is_product
 from emit.proof.networks.ledger import Ledger
-from emit.proof.networks.pairs import Exit, layer_pair, slice_to, wiring_pair, with_context
-from emit.proof.networks.partners import Guess, Partners
-from emit.proof.networks.structure import used_by
+from emit.proof.networks.pairs import Exit, layer_pair, product_pair, slice_to, wiring_pair, with_context
+from emit.proof.networks.partners import Guess, Partners, ProductGuess
+from emit.proof.networks.structure import span, used_by
 
 _MAX_GUESSES = 4
 _MAX_READINGS = 6
@@ -31,14 +32,15 @@ class Fault(Exception):
     message: str
     lines: Sequence[int]  # The likeliest first.
     values: Sequence[Value]  # The forward values whose gradients are in doubt.
-    call: Op | None = None  # A call that no other is wired to as its backward, though several may be together.
+    may_open: bool = False  # Whether it may be only that a layer cannot be proved apart from its neighbours.
 
 
 class Chain:
-    """`opened` calls are not paired. Like the ops between calls, they are part of the pairs around them."""
+    """With `opens`, such a layer is opened: like the ops between layers, it is part of the pairs around it."""
 
-    def __init__(self, flow: Flow, ledger: Ledger, opened: Collection[Op] = ()) -> None:
-        self._flow, self._ledger, self._opened, self._partners = flow, ledger, opened, Partners(flow)
+    def __init__(self, flow: Flow, ledger: Ledger, opens: bool = False) -> None:
+        self._flow, self._ledger, self._opens, self._partners = flow, ledger, opens, Partners(flow)
+        self._opened: set[Op] = set()
         self._gradient: dict[Value, Value] = {}
         self.shares: dict[Op, Mapping[Value, Sequence[Value]]] = {}
         self._origins: dict[Value, int] = defaultdict(int)  # That each forward value's gradient must have.
@@ -52,21 +54,45 @@ class Chain:
             origins = {value: self._origins[value] for value in op.results if value in flow.varying}
             if not origins:
                 continue
-            guesses = self._partners.of(op, origins) if op.callee is not None and op not in self._opened else []
-            if guesses:
-                self._pair_up(op, guesses)
-                for value, shares in self.shares[op].items():
-                    for share in shares:
-                        self._origins[value] |= self._partners.origins[share]
-                continue
-            for value, bits in origins.items():
-                if len(flow.users[value]) > 1:
+            if self._ledger.next_share <= 0:
+                raise Fault(f"the time limit of {self._ledger.seconds:g} s was reached at {op}", [op.line], [])
+            for value, shares in (guessed := self._layer(op, origins)).items():
+                for share in shares:
+                    self._origins[value] |= self._partners.origins[share]
+            for value, bits in origins.items() if op not in self.shares else ():
+                if len(flow.users[value]) > 1 and not flow.nan_or_infinity_in(op):
                     self._look_for_gradient(value)
                 for operand in used_by(op):
-                    self._origins[operand] |= bits
-        return_line = flow.span(flow.tree.entry)[1]
+                    self._origins[operand] |= 0 if operand in guessed else bits
+        return_line = span(flow.tree, flow.tree.entry)[1]
         for name, (parameter, result) in gradients.items():
             self._settle(parameter, result, f"is returned as {name}", [return_line])
+
+    def _layer(self, op: Op, origins: Mapping[Value, int]) -> Mapping[Value, Sequence[Value]]:
+        """Pairs `op` with its backward, if it has one. Gives the shares, which are a guess unless they are recorded."""
+        flow, partners = self._flow, self._partners
+        prove: Callable[[], Mapping[Value, Sequence[Value]] | None]
+        if op.callee is not None and (guesses := partners.of(op, origins)):
+            guessed = self._shares(op, guesses[0].partner, next(partners.readings(op, guesses[0].partner)))
+            prove = partial(self._pair_up, op, guesses)
+        elif is_product(op):
+            bits = origins[op.results[0]]
+            by_operand = {each: partners.of_product(op, each, bits) for each in op.operands if each in flow.varying}
+            guessed = {value: [each[0].share] for value, each in by_operand.items() if each}
+            prove = partial(self._pair_product, op, by_operand)
+        else:
+            return {}
+        try:
+            if (shares := prove()) is None:
+                return guessed
+        except Fault as fault:
+            if not (self._opens and fault.may_open):
+                raise
+            self._opened.add(op)
+            return guessed
+        self.shares[op] = shares
+        self._share_of |= {share: op for each in shares.values() for share in each}
+        return shares
 
     def _look_for_gradient(self, value: Value) -> None:
         """The text need not hold it. Where it does, later pairs stop here, and stay small along a residual stream."""
@@ -75,17 +101,14 @@ class Chain:
                 self._record(value, candidate)
                 return
 
-    def _pair_up(self, call: Op, guesses: Sequence[Guess]) -> None:
+    def _pair_up(self, call: Op, guesses: Sequence[Guess]) -> Mapping[Value, Sequence[Value]]:
         faults = []
         for guess in guesses[:_MAX_GUESSES]:
             try:
                 self._require_wired(call, guess)
-                self.shares[call] = self._prove_layer(call, guess)
+                return self._prove_layer(call, guess)
             except Fault as fault:
                 faults.append((guess.doubts, fault))
-            else:
-                self._share_of |= {share: call for shares in self.shares[call].values() for share in shares}
-                return
         likeliest = [fault for doubts, fault in faults if doubts == faults[0][0]]
         likeliest[0].lines = [line for fault in likeliest for line in fault.lines]
         raise likeliest[0]
@@ -98,26 +121,56 @@ class Chain:
                 f"{flow.describe(guess.strangers[0])}, which that call neither takes nor gives",
                 [partner.line, call.line, *flow.lines(guess.strangers), *flow.lines(call.operands)],
                 call.operands,
-                call,
+                may_open=True,
             )
         for position, result in guess.cotangents.items():
-            try:
-                role = f"line {partner.line} takes for the gradient of {flow.describe(result)}"
-                self._settle(result, partner.operands[position], role, [partner.line])
-            except Fault as fault:
-                # If opening the call after it did not help, opening this one too would only take longer.
-                is_after_opened = any(op in self._opened for op in self._downstream(result, stop_early=False)[0])
-                fault.values, fault.call = call.operands, None if is_after_opened else call
-                raise
+            self._require_cotangent(call, result, partner, partner.operands[position])
+
+    def _require_cotangent(self, layer: Op, result: Value, partner: Op, cotangent: Value) -> None:
+        try:
+            role = f"line {partner.line} takes for the gradient of {self._flow.describe(result)}"
+            self._settle(result, cotangent, role, [partner.line])
+        except Fault as fault:
+            # If opening the layer after it did not help, opening this one too would only take longer.
+            fault.may_open = self._opened.isdisjoint(self._downstream(result, stop_early=True)[0])
+            fault.values = layer.operands
+            raise
+
+    def _pair_product(
+        self, product: Op, guesses: Mapping[Value, Sequence[ProductGuess]]
+    ) -> Mapping[Value, Sequence[Value]] | None:
+        """None unless each varying operand has a product of its own for a backward."""
+        shares = {}
+        for operand, own in guesses.items():
+            faults = []
+            for partner, cotangent, share, _ in own[:_MAX_READINGS]:
+                try:
+                    self._ledger.prove(product_pair(self._flow, product, operand, cotangent, share), "layer")
+                    self._require_cotangent(product, product.results[0], partner, cotangent)
+                except UndecidedError:
+                    continue
+                except Fault as fault:
+                    faults.append(fault)
+                    continue
+                shares[operand] = [share]
+                break
+            else:
+                if faults:
+                    raise faults[0]
+                return None
+        return shares
+
+    def _shares(self, call: Op, partner: Op, reading: Sequence[Value | None]) -> Mapping[Value, Sequence[Value]]:
+        return {
+            value: [result for result, owner in zip(partner.results, reading, strict=True) if owner is value]
+            for value in call.operands
+            if value in self._flow.varying
+        }
 
     def _prove_layer(self, call: Op, guess: Guess) -> Mapping[Value, Sequence[Value]]:
         flow, partner, reasons = self._flow, guess.partner, []
         for reading in islice(self._partners.readings(call, partner), _MAX_READINGS):
-            shares = {
-                value: [result for result, owner in zip(partner.results, reading, strict=True) if owner is value]
-                for value in call.operands
-                if value in flow.varying
-            }
+            shares = self._shares(call, partner, reading)
             try:
                 self._ledger.prove(layer_pair(flow, call, partner, guess.cotangents, shares), "layer")
             except UndecidedError as error:
@@ -227,4 +280,6 @@ def named(call: Op) -> str:
 
 def _with_body(flow: Flow, call: Op) -> str:
     symbols = dict.fromkeys(op.callee for op in flow.within([call]) if op.callee is not None)
-    return f"{named(call)} (which runs {', '.join('lines {} to {}'.format(*flow.span(each)) for each in symbols)})"
+    return (
+        f"{named(call)} (which runs {', '.join('lines {} to {}'.format(*span(flow.tree, each)) for each in symbols)})"
+    )

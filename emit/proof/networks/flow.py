@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import chain
 
 import numpy as np
 
-from emit.mlir import bindings
 from emit.mlir.tree import Block, Op, Tree, Value
 from emit.mlir.walker import is_hint
 from emit.proof.limits import UndecidedError
@@ -20,10 +20,11 @@ class Flow:
     """The entry function without its barriers and sharding hints, and with repeated work merged.
 
     `forward` holds the loss and all that it is computed from. `varying` is the part of it through which a
-    parameter moves the loss: an integer or Boolean is constant wherever it has a derivative.
+    parameter moves the loss: an integer or Boolean is constant wherever it has a derivative. `frozen_rows` gives,
+    by a table's position among the arguments, the row that its lookups hold constant.
     """
 
-    def __init__(self, tree: Tree, loss: int, parameters: Collection[int]) -> None:
+    def __init__(self, tree: Tree, loss: int, parameters: Collection[int], frozen_rows: Mapping[int, int]) -> None:
         self.tree, self.fingerprints = tree, Fingerprints(tree)
         for op in self.within(tree.main.ops):
             if op.kind in _IMPURE and not _hands_on(op):
@@ -37,15 +38,24 @@ class Flow:
         self.active = {self.arguments[index] for index in parameters}
         self.constants: set[Value] = set()  # Those made from splats alone.
         self.steps: list[Op] = []  # They make a discrete value from one that varies.
+        self.frozen_rows = {self.arguments[index]: row for index, row in frozen_rows.items() if index in parameters}
         for op in self.ops:
             self._classify(op)
+            if op.kind == "convert" and op.operands[0] in self.frozen_rows:
+                self.frozen_rows[op.results[0]] = self.frozen_rows[op.operands[0]]
         self.varying = self.ancestors([self.loss], self.active.__contains__)
         self.users: dict[Value, list[Op]] = defaultdict(list)  # Only those on a varying path to the loss.
         for op in self.ops:
             if not self.varying.isdisjoint(op.results):
                 for value in dict.fromkeys(used_by(op)):
                     self.users[value].append(op)
+        self._not_finite: dict[Value, Op] = {}  # Each with the literal that makes it so.
         self._refuse_nan_and_infinity()
+
+    def nan_or_infinity_in(self, op: Op) -> Op | None:
+        """Such a literal, if `op` holds one or is given one."""
+        given = (self._not_finite[value] for value in used_by(op) if value in self._not_finite)
+        return next(chain(given, filter(_is_nan_or_infinity, self.within([op]))), None)
 
     def ancestors(self, values: Iterable[Value], within: Callable[[Value], bool] = lambda _: True) -> set[Value]:
         found: set[Value] = set()
@@ -74,12 +84,6 @@ class Flow:
 
     def lines(self, values: Iterable[Value]) -> list[int]:
         return [self.maker[value].line for value in values if value in self.maker]
-
-    def span(self, symbol: str) -> tuple[int, int]:
-        """The first line of a function, and that of its return."""
-        function = bindings.functions(self.tree.mlir)[symbol]
-        *_, end = bindings.body(function).operations
-        return function.location.start_line, end.location.start_line
 
     def _merged(self, main: Block) -> tuple[list[Op], list[Value]]:
         same: dict[Value, Value] = {}
@@ -114,14 +118,11 @@ class Flow:
 
     def _refuse_nan_and_infinity(self) -> None:
         """Pairs are proved for finite inputs, which says nothing of a layer that is always given a NaN."""
-        origin: dict[Value, Op] = {}
+        origin = self._not_finite
         for op in self.ops:
             if self.forward.isdisjoint(op.results) or is_discrete(op.results[0]):
                 continue
-            found = [origin[value] for value in op.operands if value in origin]
-            if op.kind == "constant":
-                numbers = op["value"].flat[:1] if is_splat(op["value"]) else op["value"]
-                found = [] if np.isfinite(numbers).all() else [op]
+            found = [op] if _is_nan_or_infinity(op) else [origin[value] for value in op.operands if value in origin]
             # A choice may pass it over, and a maximum starts from −∞.
             if found and op.kind not in ("select", "maximum", "minimum", "clamp", "reduce", "reduce_window"):
                 if not self.varying.isdisjoint(op.results):
@@ -129,8 +130,23 @@ class Flow:
                 origin.update(dict.fromkeys(op.results, found[0]))
 
 
+def is_layer(op: Op) -> bool:
+    """A call, or else a product: text that autodiff wrote has few calls, and its products divide it as well."""
+    return op.callee is not None or is_product(op)
+
+
+def is_product(op: Op) -> bool:
+    return op.kind in ("dot", "dot_general", "convolution")
+
+
 def is_discrete(value: Value) -> bool:
     return re.fullmatch(r"[su]?i\d+", value.element) is not None
+
+
+def _is_nan_or_infinity(op: Op) -> bool:
+    if op.kind != "constant" or is_discrete(op.results[0]):
+        return False
+    return not np.isfinite(op["value"].flat[:1] if is_splat(op["value"]) else op["value"]).all()
 
 
 def _hands_on(op: Op) -> bool:

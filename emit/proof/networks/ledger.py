@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from emit.mlir.tree import Op
+from emit.mlir.tree import Op, Value
 from emit.proof.indexed.vjp import Facts, prove_vjp
 from emit.proof.limits import Clock, UndecidedError
 from emit.proof.networks.elementwise import prove_elementwise
@@ -27,10 +27,12 @@ class _Entry(NamedTuple):
 class Ledger:
     """`outcomes` may come from the proof of another module, since a fingerprint covers all that a pair computes."""
 
-    def __init__(self, flow: Flow, seconds: float, outcomes: Outcomes) -> None:
+    def __init__(self, flow: Flow, seconds: float, start: float, outcomes: Outcomes) -> None:
         self._flow, self._outcomes = flow, outcomes
-        self._seconds, self._deadline = seconds, time.monotonic() + seconds
+        self.seconds, self._deadline = seconds, start + seconds
         self._entries: dict[object, _Entry] = {}
+        self.taken_finite: set[Value] = set()  # The arguments of the pairs that have been proved.
+        self.shown_finite: set[Value] = set()
 
     @property
     def next_share(self) -> float:
@@ -45,6 +47,8 @@ class Ledger:
             self._outcomes[key] = self._attempt(pair)
         if isinstance(outcome := self._outcomes[key], str):
             raise UndecidedError(outcome)
+        self.taken_finite.update(pair.forward.arguments)
+        self.shown_finite |= pair.finite
         self._entries.setdefault(key, _Entry(kind, pair.forward.ops[-1] if pair.forward.ops else None, outcome))
 
     def _attempt(self, pair: Pair) -> Facts | str:
@@ -58,11 +62,20 @@ class Ledger:
         except UndecidedError as error:
             if time.monotonic() < end:
                 return str(error)
-        raise UndecidedError(f"too little of the time limit of {self._seconds:g} s was left for it")
+        raise UndecidedError(f"too little of the time limit of {self.seconds:g} s was left for it")
 
     @property
     def counts(self) -> Counter[Kind]:
         return Counter(entry.kind for entry in self._entries.values())
+
+    @property
+    def partly_proved(self) -> list[Op]:
+        """Where pairs were met that hold only off their corners, or only where they are finite."""
+        return [
+            op
+            for _, op, facts in self._entries.values()
+            if op and (facts.corners or any(text.startswith("Only ") for text in facts.assumptions))
+        ]
 
     @property
     def assumptions(self) -> list[str]:

@@ -12,11 +12,11 @@ import numpy as np
 from emit.arrays.types import numpy_type
 from emit.mlir.tree import Block, Op, Value, block_of
 from emit.proof.indexed.vjp import Role
-from emit.proof.networks.flow import Flow, is_discrete
+from emit.proof.networks.flow import Flow, is_discrete, is_layer
 from emit.proof.networks.structure import substituted, used_by
 
 # The two directions may lay out one value differently, so a pair starts from before these.
-_LAYOUTS = frozenset({"broadcast_in_dim", "convert", "reshape", "transpose"})
+LAYOUTS = frozenset({"broadcast_in_dim", "convert", "reshape", "transpose"})
 
 # A forward value, and the value that is known to be the loss's gradient for one of its uses. None stands for 1.
 Exit = tuple[Value, Value | None]
@@ -28,6 +28,7 @@ class Pair:
     backward: Block
     takes: tuple[Role, ...]
     gives: tuple[int, ...]
+    finite: frozenset[Value]  # What its proof shows to be finite, if the forward's arguments are.
 
 
 def layer_pair(
@@ -45,13 +46,31 @@ def layer_pair(
     gradients = [made.sum(parts, value) for value, parts in shares.items()]
     backward = [*slice_to(flow, operands, known.__contains__), replace(partner, operands=operands), *made.ops]
     of_results = {dy[at]: result for at, result in cotangents.items()}
-    return _pair(_with_indices(flow, call), backward, of_results, [*shares], gradients)
+    return _pair(_with_frozen_rows(flow, _with_indices(flow, call)), backward, of_results, [*shares], gradients)
 
 
-def finiteness_pair(flow: Flow, op: Op) -> Pair:
-    """The claim that `op` gives finite values. It asks for no gradient."""
+def product_pair(flow: Flow, product: Op, operand: Value, cotangent: Value, share: Value) -> Pair:
+    """The claim that `share` is what the gradient of the product gives one operand, with the other held fixed."""
+    return wiring_pair(flow, operand, _with_indices(flow, product), [(product.results[0], cotangent)], share)
+
+
+def finiteness_pair(flow: Flow, op: Op, whole: bool) -> Pair:
+    """The claim that `op` gives finite values. It asks for no gradient. `whole` is as for `with_context`."""
+    forward = with_context(flow, None, [op], whole) if whole else _with_indices(flow, op)
     floats = [value for value in op.results if value in flow.forward and not is_discrete(value)]
-    return _pair(_with_indices(flow, op), [], {replace(value): value for value in floats}, [], [])
+    return _pair(forward, [], {replace(value): value for value in floats}, [], [])
+
+
+def _with_frozen_rows(flow: Flow, ops: Sequence[Op]) -> list[Op]:
+    """Each lookup takes a frozen row from another table. That is a free argument, so it may be the table itself."""
+    found = []
+    for op in ops:
+        made = _Made(op.line)
+        tables = [each for each in used_by(op) if each in flow.frozen_rows]
+        if tables and any(inner.kind == "gather" for inner in flow.within([op])):
+            op = substituted(op, {table: made.holding(table, flow.frozen_rows[table]) for table in tables})
+        found += [*made.ops, op]
+    return found
 
 
 def _with_indices(flow: Flow, op: Op) -> list[Op]:
@@ -75,16 +94,17 @@ def wiring_pair(flow: Flow, source: Value, forward: Sequence[Op], exits: Sequenc
         if value in given or value in known or value not in flow.maker:
             return True
         op = flow.maker[value]
-        derived = op.kind in _LAYOUTS or all(each in known or each in flow.constants for each in used_by(op))
+        derived = op.kind in LAYOUTS or all(each in known or each in flow.constants for each in used_by(op))
         return value in flow.forward and value not in flow.constants and not (derived and used_by(op))
 
     backward = [substituted(op, given) for op in slice_to(flow, [gradient], is_argument)]
     gradient = given.get(gradient, gradient)
     if exits and len(given) == len(exits):
-        return _pair(forward, backward, {given[each]: value for value, each in exits if each}, [source], [gradient])
+        cotangents = {given[each]: value for value, each in exits if each}
+        return _pair(_with_frozen_rows(flow, forward), backward, cotangents, [source], [gradient])
     # Some gradients are constant or shared, so differentiate the sum of each value times its gradient, held fixed.
     fixed = [each for _, each in exits if each in flow.constants]
-    forward = flow.in_order([*forward, *slice_to(flow, fixed, lambda _: False)])
+    forward = _with_frozen_rows(flow, flow.in_order([*forward, *slice_to(flow, fixed, lambda _: False)]))
     line = max(flow.lines([source]), default=0)
     ahead, back = _Made(line), _Made(line)
     terms = [value if each is None else ahead.op("multiply", value, given.get(each, each)) for value, each in exits]
@@ -92,20 +112,22 @@ def wiring_pair(flow: Flow, source: Value, forward: Sequence[Op], exits: Sequenc
     total = ahead.sum([ahead.total(term) for term in terms], dy)
     spread = back.op("broadcast_in_dim", dy, like=gradient, broadcast_dimensions=())
     scaled = back.op("multiply", gradient, spread)
-    return _pair([*forward, *ahead.ops], [*backward, *back.ops], {dy: total}, [source], [scaled])
+    summed = [value for value, _ in exits]
+    return _pair([*forward, *ahead.ops], [*backward, *back.ops], {dy: total}, [source], [scaled], summed)
 
 
-def with_context(flow: Flow, source: Value, ops: Sequence[Op], whole: bool = False) -> list[Op]:
+def with_context(flow: Flow, source: Value | None, ops: Sequence[Op], whole: bool = False) -> list[Op]:
     """`ops`, after the constants that they use and the ops that only lay out their other operands.
 
-    With `whole`, after all that leads to those operands from calls. That may be what keeps a divisor from 0.
+    With `whole`, after all that leads to those operands from layers. That may be what keeps a divisor from 0.
+    A layer stays out, since a path from `source` through it is in that layer's share already.
     """
 
     def is_argument(value: Value) -> bool:
         if value in made or (op := flow.maker.get(value)) is None:
             return True
-        is_layout = op.kind in _LAYOUTS and is_discrete(value) == is_discrete(op.operands[0])
-        return not (is_layout or value in flow.constants or (whole and op.callee is None))
+        is_layout = op.kind in LAYOUTS and is_discrete(value) == is_discrete(op.operands[0])
+        return not (is_layout or value in flow.constants or (whole and not is_layer(op)))
 
     made = {source, *(value for op in ops for value in op.results)}
     return flow.in_order([*ops, *slice_to(flow, [value for op in ops for value in used_by(op)], is_argument)])
@@ -123,9 +145,14 @@ def _pair(
     cotangents: Mapping[Value, Value],
     sources: Sequence[Value],
     gradients: Sequence[Value],
+    summed: Iterable[Value] = (),
 ) -> Pair:
-    """The backward's free values are `cotangents` of forward values, or are saved by the forward, or are given."""
+    """The backward's free values are `cotangents` of forward values, or are saved by the forward, or are given.
+
+    `summed` are forward values that are finite if the result is.
+    """
     made = {value for op in forward for value in op.results}
+    assert made.isdisjoint(sources)  # Or the forward would not depend on its argument.
     taken = list(dict.fromkeys([*_free(backward, gradients), *cotangents]))
     context = [value for value in taken if value not in cotangents]
     saved = [value for value in context if value in made]
@@ -139,6 +166,7 @@ def _pair(
         block_of(taken, backward, gradients),
         tuple(roles[value] for value in taken),
         tuple(arguments.index(source) for source in sources),
+        frozenset(made.intersection([*cotangents.values(), *summed])),
     )
 
 
@@ -159,10 +187,19 @@ class _Made:
         self.ops.append(Op(f"stablehlo.{kind}", kind, operands, (result,), attributes, (), (), self._line, None))
         return result
 
+    def constant(self, number: int, like: Value) -> Value:
+        value = np.array(number, numpy_type(like.element))
+        return self.op("constant", like=like, value=np.broadcast_to(value, [size or 0 for size in like.shape]))
+
+    def holding(self, table: Value, row: int) -> Value:
+        rows = self.op("iota", like=replace(table, name="%rows", element="i32"), iota_dimension=0)
+        test = replace(rows, element="i1")
+        is_frozen = self.op("compare", rows, self.constant(row, rows), like=test, comparison_direction="EQ")
+        return self.op("select", is_frozen, replace(table, name=f"{table.name}.frozen"), table, like=table)
+
     def sum(self, terms: Sequence[Value], like: Value) -> Value:
         if not terms:
-            zero = np.zeros((), numpy_type(like.element))
-            return self.op("constant", like=like, value=np.broadcast_to(zero, [size or 0 for size in like.shape]))
+            return self.constant(0, like)
         total = terms[0]
         for term in terms[1:]:
             total = self.op("add", total, term)

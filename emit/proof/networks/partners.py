@@ -1,15 +1,18 @@
-"""Guesses, from data flow alone, which call is the backward of which. A guess counts only once it is proved."""
+"""Guesses, from data flow alone, which ops are the backward of which layer. A guess counts only once it is proved."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, product
 from typing import NamedTuple
 
 from emit.mlir.tree import Op, Value
-from emit.proof.networks.flow import Flow, is_discrete
+from emit.proof.networks.flow import Flow, is_discrete, is_layer, is_product
+from emit.proof.networks.pairs import LAYOUTS
 from emit.proof.networks.structure import used_by
 
 _MAX_WAYS = 4096  # To read one call's operands or results. More than this are not even ranked.
+_MAX_LAYOUTS = 8  # Around one product of the backward pass.
+_MOVES = LAYOUTS | {"reverse"}
 
 
 class Guess(NamedTuple):
@@ -19,31 +22,70 @@ class Guess(NamedTuple):
     doubts: int
 
 
+class ProductGuess(NamedTuple):
+    """For one operand of a product."""
+
+    partner: Op
+    cotangent: Value
+    share: Value
+    doubts: int
+
+
 class Partners:
-    """A value's `origins` are the results of backward calls that reach it through no other call, as a set of bits."""
+    """A value's `origins` are the results of backward layers that reach it through no other, as a set of bits."""
 
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
         self.origins: dict[Value, int] = defaultdict(int)
         self._alike: dict[object, list[Value]] = defaultdict(list)
         self._calls_on: dict[Value, list[Op]] = defaultdict(list)
+        self._products_on: dict[Value, list[tuple[Op, Value]]] = defaultdict(list)  # Each with its other operand.
+        self._moved: dict[Value, list[Value]] = defaultdict(list)
+        self._uses = Counter(value for op in flow.ops for value in set(used_by(op)))
         bit = 1
         for op in flow.ops:
             if not flow.forward.isdisjoint(op.results):
                 continue
             for value in op.results:
-                if op.callee is not None:
+                if is_layer(op):
                     self.origins[value], bit = bit, bit * 2
-                for operand in used_by(op) if op.callee is None else ():
+                for operand in () if is_layer(op) else used_by(op):
                     self.origins[value] |= self.origins[operand]
                 if not is_discrete(value):
                     self._alike[self.origins[value], value.shape].append(value)
             for operand in op.operands if op.callee is not None else ():
                 self._calls_on[operand].append(op)
+            for operand, other in (op.operands, op.operands[::-1]) if is_product(op) else ():
+                self._products_on[self._unmoved(operand)[-1]].append((op, other))
+            if op.kind in _MOVES:
+                self._moved[op.operands[0]] += op.results
 
     def gradients(self, value: Value, origins: int) -> list[Value]:
-        """What may be the gradient of `value`, if that comes from these origins."""
-        return self._alike[origins, value.shape]
+        """What may be the gradient of `value`, if that comes from these origins. A partial sum is used only once."""
+        return sorted(self._alike[origins, value.shape], key=lambda each: self._uses[each] < 2)
+
+    def of_product(self, product: Op, operand: Value, origins: int) -> list[ProductGuess]:
+        """The likeliest first. Its backward is another product, of the other operand and the result's gradient."""
+        guesses = []
+        for other in (each for each in product.operands if each is not operand):
+            for partner, given in self._products_on[self._unmoved(other)[-1]]:
+                made = list(partner.results)
+                for value in islice(made, _MAX_LAYOUTS):
+                    made += self._moved[value]
+                guesses += [
+                    ProductGuess(partner, cotangent, share, int(self.origins[given] != origins))
+                    for cotangent in self._unmoved(given)[:_MAX_LAYOUTS]
+                    for share in made
+                    if _fit(cotangent, product.results[0]) and _fit(share, operand)
+                ]
+        return sorted(guesses, key=lambda guess: guess.doubts)
+
+    def _unmoved(self, value: Value) -> list[Value]:
+        """`value`, and each that it is only another layout of."""
+        found = [value]
+        while (op := self._flow.maker.get(found[-1])) and op.kind in _MOVES:
+            found.append(op.operands[0])
+        return found
 
     def of(self, call: Op, origins: Mapping[Value, int]) -> list[Guess]:
         """The likeliest first. `origins` are those that the gradient of each varying result must have."""

@@ -1,5 +1,6 @@
 """`emit.prove_model`."""
 
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,17 +12,22 @@ from emit.mlir.program import Program, matching, read_file, read_program
 from emit.mlir.tree import Op, Value, read_tree
 from emit.models.request import make_model_request
 from emit.models.source import Source
-from emit.models.steps import emit_model
+from emit.models.steps import define, emit_model
 from emit.proof.limits import Clock, UndecidedError, read_timeout
 from emit.proof.networks.chain import Chain, Fault
-from emit.proof.networks.flow import Flow, is_discrete
+from emit.proof.networks.departures import Departures
+from emit.proof.networks.flow import Flow, is_discrete, is_layer
 from emit.proof.networks.ledger import Ledger, Outcomes
 from emit.proof.networks.pairs import finiteness_pair
+from emit.proof.networks.structure import used_by
 from emit.proof.networks.witness import find_witness
 from emit.proof.report import ProofReport
 from emit.text.module import Module, TensorSpec
 
+Gradients = Mapping[str, tuple[Value, Value]]
+
 _MAX_LINES = 12
+_SMALL_BYTES = 2**24  # A network that needs no more is run in a moment.
 _MAX_LISTED = 4
 _SCOPE = (
     "All real values of the arguments, at this text's sizes, at which no layer is on a listed corner.",
@@ -62,46 +68,77 @@ def prove_model(
     if given.setdefault("step", "grad") != "grad":
         raise EmitError(f"a proof is about the grad step, and not {given['step']!r}; leave step out")
     request = make_model_request(source, **given)
-    ours, subject = emit_model(request), f"the grad step of {request.name}"
+    ours, subject, rows = emit_model(request), f"the grad step of {request.name}", define(request).net.frozen_rows
     if file is None:
-        return prove_gradients(replace(read_program(ours), label=subject), subject, seconds)
+        return prove_gradients(replace(read_program(ours), label=subject), subject, seconds, frozen_rows=rows)
     program = read_file(file)
     matching(program, {"grad": ours})
     named = replace(program, inputs=_named(program.inputs, ours.inputs), outputs=_named(program.outputs, ours.outputs))
-    return prove_gradients(named, f"{program.label}, as {subject}", seconds)
+    return prove_gradients(named, f"{program.label}, as {subject}", seconds, ours=ours, frozen_rows=rows)
 
 
-def prove_gradients(program: Program, subject: str, seconds: float, outcomes: Outcomes | None = None) -> NetworkReport:
-    """For any module with results named `loss` and `grad.NAME`. Proofs that share `outcomes` prove a pair once."""
-    loss, positions = _signature(program)
+def prove_gradients(
+    program: Program,
+    subject: str,
+    seconds: float,
+    outcomes: Outcomes | None = None,
+    ours: Module | None = None,
+    frozen_rows: Mapping[str, int] | None = None,
+) -> NetworkReport:
+    """For any module with results named `loss` and `grad.NAME`. Proofs that share `outcomes` prove a pair once.
+
+    `ours` has no bearing on the verdict. The report says where the module departs from it. `frozen_rows` has
+    the padding row of each table that has one. It comes from the model, so that no text can excuse itself.
+    """
+    start, (loss, positions) = time.monotonic(), _signature(program)
+    names = [spec.name for spec in program.inputs]
+    rows = {names.index(name): row for name, row in (frozen_rows or {}).items()}
     try:
         if program.is_dynamic:
             raise UndecidedError("the module has dynamic sizes; prove it at a static batch")
-        flow = Flow(read_tree(program.source, program.label), loss, [argument for argument, _ in positions.values()])
+        flow = Flow(
+            read_tree(program.source, program.label), loss, [argument for argument, _ in positions.values()], rows
+        )
     except (UndecidedError, UnsupportedError) as error:
         return NetworkReport(subject, "undecided", reason=str(error))
     gradients = {name: (flow.arguments[at], flow.results[result]) for name, (at, result) in positions.items()}
-    ledger = Ledger(flow, seconds, {} if outcomes is None else outcomes)
-    outcome = first = _walk(flow, ledger, gradients, [])
+    ledger = Ledger(flow, seconds, start, {} if outcomes is None else outcomes)
+    report = _judged(subject, flow, ledger, names, gradients)
+    return report if ours is None else _compared(report, flow, loss, ours)
+
+
+def _judged(subject: str, flow: Flow, ledger: Ledger, names: Sequence[str], gradients: Gradients) -> NetworkReport:
+    outcome = first = _walk(flow, ledger, gradients, opens=False)
     if isinstance(first, Fault):
-        names = [spec.name for spec in program.inputs]
         witness = find_witness(flow, names, gradients, first.values, Clock(ledger.next_share))
-        opened: list[Op] = []
-        while not witness and isinstance(outcome, Fault) and outcome.call:
-            opened.append(outcome.call)
-            outcome = _walk(flow, ledger, gradients, opened)
+        if first.may_open and not witness:
+            outcome = _walk(flow, ledger, gradients, opens=True)
         if isinstance(outcome, Fault):
-            lines = tuple(dict.fromkeys(filter(None, first.lines)))[:_MAX_LINES]
             verdict = "refuted" if witness else "undecided"
-            return NetworkReport(subject, verdict, counterexample=witness, reason=first.message, lines=lines)
+            return NetworkReport(
+                subject, verdict, counterexample=witness, reason=first.message, lines=_few(first.lines)
+            )
     assert isinstance(outcome, Chain)
-    return _proved(subject, flow, ledger, len(gradients), len(outcome.shares))
+    not_finite = _may_not_be_finite(flow, ledger)
+    for op in not_finite:
+        # To assume that this is finite would be to assume that a mask hides nothing.
+        if literal := flow.nan_or_infinity_in(op):
+            reason = f"{op} may give the NaN or infinity of line {literal.line} to a step that needs finite values"
+            return NetworkReport(subject, "undecided", reason=reason, lines=_few([op.line, literal.line]))
+    # What one layer's proof leaves out, as a tie, may be just what the layers before it always give.
+    partly = [*ledger.partly_proved, *flow.steps, *not_finite]
+    doubted = [value for op in partly for value in used_by(op)]
+    if witness := find_witness(flow, names, gradients, doubted, Clock(ledger.next_share), _SMALL_BYTES):
+        reason = (
+            f"the proof of {_listed(partly)} leaves out corners or values that are not finite, and they matter here"
+        )
+        lines = _few([op.line for op in partly])
+        return NetworkReport(subject, "refuted", counterexample=witness, reason=reason, lines=lines)
+    return _proved(subject, flow, ledger, gradients, len(outcome.shares), not_finite)
 
 
-def _walk(
-    flow: Flow, ledger: Ledger, gradients: Mapping[str, tuple[Value, Value]], opened: Sequence[Op]
-) -> Chain | Fault:
-    chain = Chain(flow, ledger, opened)
+def _walk(flow: Flow, ledger: Ledger, gradients: Gradients, opens: bool) -> Chain | Fault:
+    chain = Chain(flow, ledger, opens)
     try:
         chain.prove(gradients)
     except Fault as fault:
@@ -109,16 +146,39 @@ def _walk(
     return chain
 
 
-def _proved(subject: str, flow: Flow, ledger: Ledger, gradients: int, calls: int) -> NetworkReport:
-    not_finite = _may_not_be_finite(flow, ledger)
+def _few(lines: Sequence[int]) -> tuple[int, ...]:
+    return tuple(dict.fromkeys(filter(None, lines)))[:_MAX_LINES]
+
+
+def _compared(report: NetworkReport, flow: Flow, loss: int, ours: Module) -> NetworkReport:
+    departures = Departures(flow.tree, read_tree(ours.text))
+    if report and departures.is_alike(loss, [spec.name for spec in ours.outputs].index("loss")):
+        return report
+    # Many mean that it is another text altogether, and then they point at nothing.
+    lines = found if len(found := departures.lines()) <= _MAX_LISTED else []
+    where = f"line{'s' * (len(lines) > 1)} {', '.join(map(str, lines))}"
+    if report:
+        note = "This loss is not written as the model's own is, and may be another function"
+        return replace(report, scope=(*report.scope, note + f": see {where}" * bool(lines) + "."))
+    reason = report.reason + f". The file departs from the model's own text at {where}" * bool(lines)
+    return replace(report, reason=reason, lines=_few([*lines, *report.lines]))
+
+
+def _proved(
+    subject: str, flow: Flow, ledger: Ledger, gradients: Gradients, layers: int, not_finite: Sequence[Op]
+) -> NetworkReport:
     claims = (
-        f"each of the {gradients} gradients is the derivative of the loss",
-        f"by the chain rule, from {ledger.counts['layer']} distinct pairs of functions for {calls} calls, "
+        f"each of the {len(gradients)} gradients is the derivative of the loss",
+        f"by the chain rule, from {ledger.counts['layer']} distinct pairs for {layers} layers, "
         f"and {ledger.counts['wiring']} distinct pieces of the wiring between them",
     )
     scope = [*_SCOPE, *ledger.assumptions]
+    for name, (parameter, _) in gradients.items():
+        if parameter in flow.frozen_rows:
+            row = flow.frozen_rows[parameter]
+            scope.append(f"Row {row} is the padding token's, so its lookups count as constants in {name}.")
     if not_finite:
-        scope.append(f"Only where finite values come from {_listed(not_finite)}, which no gradient passes through.")
+        scope.append(f"Only where finite values come from {_listed(not_finite)}.")
     if flow.tree.devices > 1:
         scope.append("The module is read as for one device. Splitting it as annotated is the compiler's work.")
     corners = ledger.corners
@@ -128,16 +188,22 @@ def _proved(subject: str, flow: Flow, ledger: Ledger, gradients: int, calls: int
 
 
 def _may_not_be_finite(flow: Flow, ledger: Ledger) -> list[Op]:
-    """A pair is proved for finite inputs, and shown to give finite values. This asks the same of the other ops."""
-    found = []
-    for op in flow.ops:
-        floats = [value for value in op.results if value in flow.forward and not is_discrete(value)]
-        if floats and flow.varying.isdisjoint(floats) and not flow.constants.issuperset(floats):
-            try:
-                ledger.prove(finiteness_pair(flow, op), "finiteness")
-            except UndecidedError:
-                found.append(op)
-    return found
+    """A pair is proved for finite arguments. These are the ops that give one, and are not shown to keep it finite."""
+
+    def is_shown(op: Op, whole: bool) -> bool:
+        try:
+            ledger.prove(finiteness_pair(flow, op, whole), "finiteness")
+        except UndecidedError:
+            return False
+        return True
+
+    def is_open(value: Value) -> bool:
+        return value in ledger.taken_finite and value not in ledger.shown_finite and not is_discrete(value)
+
+    # Backwards, since each of these proofs takes its own arguments to be finite.
+    ops = (op for op in reversed(flow.ops) if any(map(is_open, op.results)))
+    # A layer is tried alone first, so that its like share one proof.
+    return [op for op in ops if not (is_shown(op, not is_layer(op)) or is_shown(op, is_layer(op)))][::-1]
 
 
 def _listed(ops: Sequence[Op]) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from emit.mlir import bindings
 from emit.mlir.tree import Block, Op, Tree, Value, block_of
 from emit.proof.limits import UndecidedError
 
@@ -68,6 +69,13 @@ def substituted(op: Op, new: Mapping[Value, Value]) -> Op:
     )
     operands, captured = (tuple(new.get(value, value) for value in values) for values in (op.operands, op.captured))
     return replace(op, operands=operands, regions=regions, captured=tuple(dict.fromkeys(captured)))
+
+
+def span(tree: Tree, symbol: str) -> tuple[int, int]:
+    """The first line of a function, and that of its return."""
+    function = bindings.functions(tree.mlir)[symbol]
+    *_, end = bindings.body(function).operations
+    return function.location.start_line, end.location.start_line
 
 
 def is_splat(array: Any) -> bool:

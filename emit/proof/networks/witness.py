@@ -49,12 +49,14 @@ def find_witness(
     gradients: Mapping[str, tuple[Value, Value]],
     doubted: Sequence[Value],
     clock: Clock,
+    max_bytes: int = _MAX_BYTES,
 ) -> Witness | None:
     """`names` are the arguments'. It tries the parameters nearest before the `doubted` values."""
-    suspects = _nearest(flow, gradients, doubted)
+    if not (suspects := _nearest(flow, gradients, doubted)):
+        return None
     try:
         with np.errstate(all="ignore"):
-            search = _Search(flow, suspects, clock)
+            search = _Search(flow, suspects, clock, max_bytes)
             for seed in range(3):
                 inputs = dict(zip(flow.arguments, _inputs(flow.arguments, seed), strict=True))
                 if found := search.at({value: array for value, (array, _) in inputs.items()}):
@@ -106,7 +108,7 @@ def _inputs(arguments: Sequence[Value], seed: int) -> Iterator[tuple[Array, str]
 
 
 class _Search:
-    def __init__(self, flow: Flow, suspects: Mapping[str, tuple[Value, Value]], clock: Clock) -> None:
+    def __init__(self, flow: Flow, suspects: Mapping[str, tuple[Value, Value]], clock: Clock, max_bytes: int) -> None:
         self._flow, self._suspects, self._clock = flow, suspects, clock
         moved = {parameter for parameter, _ in suspects.values()}
         for op in flow.ops:
@@ -118,7 +120,7 @@ class _Search:
         self._tail = block_of(list(dict.fromkeys(inputs)), tail, [flow.loss])
         results = [*(gradient for _, gradient in suspects.values()), flow.loss, *self._tail.arguments]
         self._whole = block_of(flow.arguments, slice_to(flow, results, lambda _: False), results)
-        if _peak_bytes(self._whole) > _MAX_BYTES:
+        if _peak_bytes(self._whole) > max_bytes:
             raise UndecidedError("the network is too large to run")
 
     def at(self, inputs: Mapping[Value, Array]) -> tuple[str, tuple[int, ...], float, float] | None:
@@ -138,11 +140,18 @@ class _Search:
         return None
 
     def _largest(self, name: str) -> int:
-        return int(np.abs(self._gradients[name]).argmax())
+        return int(np.abs(self._movable(name, self._gradients[name])).argmax())
+
+    def _movable(self, name: str, array: Array) -> Array:
+        """Zero in a frozen row, whose gradient is not meant to be the slope."""
+        if (row := self._flow.frozen_rows.get(self._suspects[name][0])) is not None:
+            array = array.copy()
+            array[row] = 0
+        return array
 
     def _narrowed(self, name: str) -> int | None:
         gradient = self._gradients[name].ravel()
-        signs = np.random.default_rng(0).choice([-1.0, 1.0], gradient.size)
+        signs = self._movable(name, np.random.default_rng(0).choice([-1.0, 1.0], self._gradients[name].shape)).ravel()
 
         def error(start: int, stop: int) -> float:
             slope = sum(self._slopes(name, start, signs[start:stop], _STEPS[1])) / 2
@@ -159,7 +168,10 @@ class _Search:
 
     def _confirmed(self, name: str, at: int) -> float | None:
         """The slope, if it is the same from both sides and at two steps, and the gradient is far from it."""
-        got, one = float(self._gradients[name].flat[at]), np.ones(1)
+        gradient = self._gradients[name]
+        if self._flow.frozen_rows.get(self._suspects[name][0]) == at // prod(gradient.shape[1:]):
+            return None
+        got, one = float(gradient.flat[at]), np.ones(1)
         slope = sum(self._slopes(name, at, one, _STEPS[0])) / 2
         room = abs(got - slope) - self._tolerance(name, slope) if isfinite(got) else abs(slope) + _FLOOR
         if not room > 0 or not all(_MARGIN * abs(s - slope) < room for s in self._slopes(name, at, one, _STEPS[1])):
