@@ -24,6 +24,7 @@ from emit.ir.types import (
 from emit.ir.value import Operand, Value, binary
 
 _HINT = {"add": "sum_{0}", "maximum": "max_{0}", "minimum": "min_{0}"}
+_ON_BOOLEANS = {"maximum": "or", "minimum": "and"}  # The same in StableHLO, but LiteRT converts only these.
 
 
 def _identity(op: str, dtype: str) -> Number:
@@ -188,5 +189,6 @@ def _reduce(op: str, value: Value, axes: Slices) -> Value:
     kept = tuple(axis for axis in spanned if axis not in lost)
     start = sizes.constant(builder, _identity(op, value.dtype), TensorType((), value.dtype))
     type = TensorType(sizes_at(value.frame, kept), value.dtype)
-    node = builder.record("reduce", (operand, start), type, _HINT[op], op=op, dims=tuple(map(spanned.index, lost)))
+    body = _ON_BOOLEANS.get(op, op) if value.dtype == "i1" else op
+    node = builder.record("reduce", (operand, start), type, _HINT[op], op=body, dims=tuple(map(spanned.index, lost)))
     return Value(builder, node, value.frame, kept)

@@ -88,7 +88,7 @@ module {
       %dlogits_2 = stablehlo.select %in_reach_b, %dlogits, %zero_2 : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>
       %abs_dy_2 = stablehlo.abs %dy_2 : tensor<2x3x3x4xf32>
       %dy_is_finite = stablehlo.compare LT, %abs_dy_2, %inf : (tensor<2x3x3x4xf32>, tensor<2x3x3x4xf32>) -> tensor<2x3x3x4xi1>
-      %min_dy_is_finite = stablehlo.reduce(%dy_is_finite init: %one_2) applies stablehlo.minimum across dimensions = [3] : (tensor<2x3x3x4xi1>, tensor<i1>) -> tensor<2x3x3xi1>
+      %min_dy_is_finite = stablehlo.reduce(%dy_is_finite init: %one_2) applies stablehlo.and across dimensions = [3] : (tensor<2x3x3x4xi1>, tensor<i1>) -> tensor<2x3x3xi1>
       %min_dy_is_finite_b = stablehlo.broadcast_in_dim %min_dy_is_finite, dims = [0, 1, 2] : (tensor<2x3x3xi1>) -> tensor<2x3x3x6xi1>
       %weights = stablehlo.select %min_dy_is_finite_b, %probabilities, %nan : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>
       %weights_2 = stablehlo.select %in_reach_b, %weights, %zero_2 : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>

@@ -73,7 +73,7 @@ module {
       %v_is_finite = stablehlo.compare LT, %abs_v_heads, %inf : (tensor<2x3x6x4xf32>, tensor<2x3x6x4xf32>) -> tensor<2x3x6x4xi1>
       %values = stablehlo.select %v_is_finite, %v_heads, %zero_4 : tensor<2x3x6x4xi1>, tensor<2x3x6x4xf32>
       // A query that sees any other value gets NaN.
-      %key_is_sound = stablehlo.reduce(%v_is_finite init: %one_2) applies stablehlo.minimum across dimensions = [3] : (tensor<2x3x6x4xi1>, tensor<i1>) -> tensor<2x3x6xi1>
+      %key_is_sound = stablehlo.reduce(%v_is_finite init: %one_2) applies stablehlo.and across dimensions = [3] : (tensor<2x3x6x4xi1>, tensor<i1>) -> tensor<2x3x6xi1>
       %nan_or_probabilities = stablehlo.select %in_reach_b, %nan, %probabilities : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>
       %key_is_sound_b = stablehlo.broadcast_in_dim %key_is_sound, dims = [0, 1, 3] : (tensor<2x3x6xi1>) -> tensor<2x3x3x6xi1>
       %weights = stablehlo.select %key_is_sound_b, %probabilities, %nan_or_probabilities : tensor<2x3x3x6xi1>, tensor<2x3x3x6xf32>

@@ -66,7 +66,7 @@ module {
     %dlogits_2 = stablehlo.select %mask_b, %dlogits, %zero_2 : tensor<2x2x1x7xi1>, tensor<2x2x1x7xf32>
     %abs_dy_heads = stablehlo.abs %dy_heads : tensor<2x2x1x4xf32>
     %dy_is_finite = stablehlo.compare LT, %abs_dy_heads, %inf : (tensor<2x2x1x4xf32>, tensor<2x2x1x4xf32>) -> tensor<2x2x1x4xi1>
-    %min_dy_is_finite = stablehlo.reduce(%dy_is_finite init: %one_2) applies stablehlo.minimum across dimensions = [3] : (tensor<2x2x1x4xi1>, tensor<i1>) -> tensor<2x2x1xi1>
+    %min_dy_is_finite = stablehlo.reduce(%dy_is_finite init: %one_2) applies stablehlo.and across dimensions = [3] : (tensor<2x2x1x4xi1>, tensor<i1>) -> tensor<2x2x1xi1>
     %min_dy_is_finite_b = stablehlo.broadcast_in_dim %min_dy_is_finite, dims = [0, 1, 2] : (tensor<2x2x1xi1>) -> tensor<2x2x1x7xi1>
     %weights = stablehlo.select %min_dy_is_finite_b, %probabilities, %nan : tensor<2x2x1x7xi1>, tensor<2x2x1x7xf32>
     %weights_2 = stablehlo.select %mask_b, %weights, %zero_2 : tensor<2x2x1x7xi1>, tensor<2x2x1x7xf32>

@@ -61,7 +61,7 @@ module {
       %v_is_finite = stablehlo.compare LT, %abs_v, %inf_2 : (tensor<2x1x7x4xf32>, tensor<2x1x7x4xf32>) -> tensor<2x1x7x4xi1>
       %values = stablehlo.select %v_is_finite, %v, %zero_4 : tensor<2x1x7x4xi1>, tensor<2x1x7x4xf32>
       // A query that sees any other value gets NaN.
-      %key_is_sound = stablehlo.reduce(%v_is_finite init: %one_2) applies stablehlo.minimum across dimensions = [3] : (tensor<2x1x7x4xi1>, tensor<i1>) -> tensor<2x1x7xi1>
+      %key_is_sound = stablehlo.reduce(%v_is_finite init: %one_2) applies stablehlo.and across dimensions = [3] : (tensor<2x1x7x4xi1>, tensor<i1>) -> tensor<2x1x7xi1>
       %mask_b_2 = stablehlo.broadcast_in_dim %mask, dims = [0, 2, 3] : (tensor<2x1x7xi1>) -> tensor<2x2x1x7xi1>
       %nan_or_probabilities = stablehlo.select %mask_b_2, %nan, %probabilities : tensor<2x2x1x7xi1>, tensor<2x2x1x7xf32>
       %nan_or_probabilities_4d = stablehlo.reshape %nan_or_probabilities : (tensor<2x2x1x7xf32>) -> tensor<2x1x2x7xf32>

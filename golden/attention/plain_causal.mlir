@@ -74,7 +74,7 @@ module {
     %v_is_finite = stablehlo.compare LT, %abs_v_heads, %inf : (tensor<2x2x5x3xf32>, tensor<2x2x5x3xf32>) -> tensor<2x2x5x3xi1>
     %values = stablehlo.select %v_is_finite, %v_heads, %zero_4 : tensor<2x2x5x3xi1>, tensor<2x2x5x3xf32>
     // A query that sees any other value gets NaN.
-    %key_is_sound = stablehlo.reduce(%v_is_finite init: %one_2) applies stablehlo.minimum across dimensions = [3] : (tensor<2x2x5x3xi1>, tensor<i1>) -> tensor<2x2x5xi1>
+    %key_is_sound = stablehlo.reduce(%v_is_finite init: %one_2) applies stablehlo.and across dimensions = [3] : (tensor<2x2x5x3xi1>, tensor<i1>) -> tensor<2x2x5xi1>
     %nan_or_probabilities = stablehlo.select %visible_b, %nan, %probabilities : tensor<2x4x5x5xi1>, tensor<2x4x5x5xf32>
     %nan_or_probabilities_4d = stablehlo.reshape %nan_or_probabilities : (tensor<2x4x5x5xf32>) -> tensor<2x2x10x5xf32>
     %key_is_sound_b = stablehlo.broadcast_in_dim %key_is_sound, dims = [0, 1, 3] : (tensor<2x2x5xi1>) -> tensor<2x2x10x5xi1>
@@ -99,7 +99,7 @@ module {
     %dlogits_2 = stablehlo.select %visible_b, %dlogits, %zero_2 : tensor<2x4x5x5xi1>, tensor<2x4x5x5xf32>
     %abs_dy_heads = stablehlo.abs %dy_heads : tensor<2x4x5x3xf32>
     %dy_is_finite = stablehlo.compare LT, %abs_dy_heads, %inf_2 : (tensor<2x4x5x3xf32>, tensor<2x4x5x3xf32>) -> tensor<2x4x5x3xi1>
-    %min_dy_is_finite = stablehlo.reduce(%dy_is_finite init: %one_2) applies stablehlo.minimum across dimensions = [3] : (tensor<2x4x5x3xi1>, tensor<i1>) -> tensor<2x4x5xi1>
+    %min_dy_is_finite = stablehlo.reduce(%dy_is_finite init: %one_2) applies stablehlo.and across dimensions = [3] : (tensor<2x4x5x3xi1>, tensor<i1>) -> tensor<2x4x5xi1>
     %min_dy_is_finite_b = stablehlo.broadcast_in_dim %min_dy_is_finite, dims = [0, 1, 2] : (tensor<2x4x5xi1>) -> tensor<2x4x5x5xi1>
     %weights_2 = stablehlo.select %min_dy_is_finite_b, %probabilities, %nan : tensor<2x4x5x5xi1>, tensor<2x4x5x5xf32>
     %weights_3 = stablehlo.select %visible_b, %weights_2, %zero_2 : tensor<2x4x5x5xi1>, tensor<2x4x5x5xf32>

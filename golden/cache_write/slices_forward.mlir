@@ -21,7 +21,7 @@ module {
     %positions_ge_neg_one = stablehlo.compare GE, %positions, %neg_one : (tensor<2x3xi32>, tensor<2x3xi32>) -> tensor<2x3xi1>
     %positions_lt_c5 = stablehlo.compare LT, %positions, %c5 : (tensor<2x3xi32>, tensor<2x3xi32>) -> tensor<2x3xi1>
     %row_is_sound_and = stablehlo.and %positions_ge_neg_one, %positions_lt_c5 : tensor<2x3xi1>
-    %row_is_sound = stablehlo.reduce(%row_is_sound_and init: %one) applies stablehlo.minimum across dimensions = [1] : (tensor<2x3xi1>, tensor<i1>) -> tensor<2xi1>
+    %row_is_sound = stablehlo.reduce(%row_is_sound_and init: %one) applies stablehlo.and across dimensions = [1] : (tensor<2x3xi1>, tensor<i1>) -> tensor<2xi1>
     %positions_ge_zero = stablehlo.compare GE, %positions, %zero : (tensor<2x3xi32>, tensor<2x3xi32>) -> tensor<2x3xi1>
     %row_is_sound_b = stablehlo.broadcast_in_dim %row_is_sound, dims = [0] : (tensor<2xi1>) -> tensor<2x3xi1>
     %is_written = stablehlo.and %row_is_sound_b, %positions_ge_zero : tensor<2x3xi1>

@@ -22,7 +22,7 @@ module {
     %is_row = stablehlo.and %ids_ge_zero, %ids_lt_c7 : tensor<2x6xi1>
     %row = stablehlo.select %is_row, %ids, %zero : tensor<2x6xi1>, tensor<2x6xi32>
     // A bad id might have meant any row, so it spoils them all.
-    %min_is_row = stablehlo.reduce(%is_row init: %one) applies stablehlo.minimum across dimensions = [0, 1] : (tensor<2x6xi1>, tensor<i1>) -> tensor<i1>
+    %min_is_row = stablehlo.reduce(%is_row init: %one) applies stablehlo.and across dimensions = [0, 1] : (tensor<2x6xi1>, tensor<i1>) -> tensor<i1>
     %start = stablehlo.select %min_is_row, %zero_2, %nan : tensor<i1>, tensor<f32>
     // The padding row gets no gradient, whatever the ids.
     %index = stablehlo.iota dim = 0 : tensor<7xi32>
