@@ -37,6 +37,8 @@ class LiteRt(Backend):
             module = self._ir.Module.parse(text)
             self._converter.set_signature(module.operation, "main", *names)
             self._converter.run_convert_to_tfl_passes(module, self._passes.PassManager(), config)
+            for number, loop in enumerate(op for op in self._ops(module.operation) if op.name == "tfl.while"):
+                self._outline(loop, f"loop{number}", module)
             flatbuffer = self._converter.export_flatbuffer_to_bytes(module.operation)
         return self._runtime.Interpreter(model_content=flatbuffer).get_signature_runner("main"), *names
 
@@ -44,3 +46,42 @@ class LiteRt(Backend):
         function, inputs, outputs = compiled
         results = function(**dict(zip(inputs, buffers, strict=True)))
         return [np.array(results[name]) for name in outputs]
+
+    def _ops(self, parent: Any) -> list[Any]:
+        """Those within it at any depth, inner ones first."""
+        children = [op.operation for region in parent.regions for block in region.blocks for op in block.operations]
+        return [op for child in children for op in (*self._ops(child), child)]
+
+    def _outline(self, loop: Any, name: str, module: Any) -> None:
+        """The exporter takes a loop only if each region is one call, and the converter leaves out the pass for that."""
+        ir, inside = self._ir, self._ops(loop)
+        blocks = [block for op in (loop, *inside) for region in op.regions for block in region.blocks]
+        own = {value for values in (*(b.arguments for b in blocks), *(op.results for op in inside)) for value in values}
+        captured = list(dict.fromkeys(value for op in inside for value in op.operands if value not in own))
+        operands = [*loop.operands, *captured]
+        types, create = [value.type for value in operands], ir.Operation.create
+        outlined = create(loop.name, types, operands, regions=2, ip=ir.InsertionPoint(loop))
+        for role, old, new in zip(("cond", "body"), loop.regions, outlined.regions, strict=True):
+            block, symbol = old.blocks[0], f"{name}.{role}"
+            function = create("func.func", regions=1, ip=ir.InsertionPoint(module.body))
+            block.append_to(function.regions[0])
+            passed = {value: block.add_argument(value.type, ir.Location.unknown()) for value in captured}
+            for op in self._ops(function):
+                for index, value in enumerate(op.operands):
+                    op.operands[index] = passed.get(value, value)
+            *_, end = block.operations
+            results = [*end.operands, *(passed.values() if role == "body" else ())]
+            result_types = [value.type for value in results]
+            end.erase()
+            create("func.return", operands=results, ip=ir.InsertionPoint(block))
+            function.attributes["sym_name"] = ir.StringAttr.get(symbol)
+            function.attributes["sym_visibility"] = ir.StringAttr.get("private")
+            function.attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(types, result_types))
+            with ir.InsertionPoint(caller := new.blocks.append(*types)):
+                call = create(
+                    "func.call", result_types, list(caller.arguments), {"callee": ir.FlatSymbolRefAttr.get(symbol)}
+                )
+                create("tfl.yield", operands=list(call.results))
+        for old, new in zip(loop.results, outlined.results, strict=False):
+            old.replace_all_uses_with(new)
+        loop.erase()
