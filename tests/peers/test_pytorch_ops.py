@@ -102,9 +102,6 @@ def in_pytorch(request, t):
     op, o = request.op.name, request.options
     if op in FUNCTIONS:
         return FUNCTIONS[op](t["x"])
-    if op == "attention":
-        heads = (t[name].unflatten(2, (o["heads"], -1)).transpose(1, 2) for name in "qkv")
-        return F.scaled_dot_product_attention(*heads).transpose(1, 2).flatten(2)
     if op in BY_THEMSELVES:
         return BY_THEMSELVES[op](t, {**o, "shape": request.shape})
     x = t["x"].reshape(request.shape)
@@ -169,7 +166,8 @@ NORM_CASES = [
 ]
 
 
-@each(CASES + NORM_CASES)
+# test_pytorch_attention.py has the rest.
+@each([case for case in CASES if case["op"] not in ("attention", "rope", "cache_write")] + NORM_CASES)
 def test_against_pytorch(case):
     assert_as_in_pytorch(case)
 

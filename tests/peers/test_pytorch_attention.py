@@ -1,0 +1,83 @@
+"""Attention against PyTorch's, and rotary positions and the cache write against those of transformers."""
+
+import numpy as np
+import pytest
+import torch
+from support import CASES, assert_close, each, random_inputs, widest
+from torch.nn import functional as F
+from torch.nn.attention.bias import causal_lower_right
+from transformers import LlamaConfig
+from transformers.masking_utils import sliding_window_overlay
+from transformers.models.gptj import modeling_gptj
+from transformers.models.llama import modeling_llama
+
+import emit
+from emit.layer.request import make_request
+
+
+def attention(t, o):
+    depth = t["q"].shape[2] // o["heads"]
+    q, k, v = (t[n] if t[n].ndim == 4 else t[n].unflatten(2, (-1, depth)).transpose(1, 2) for n in "qkv")
+    tokens, keys = q.shape[2], k.shape[2]
+    seen = torch.ones(len(q), 1, tokens, keys, dtype=bool)
+    if o["causal"]:
+        seen &= causal_lower_right(tokens, keys)._materialize()
+    if o["window"]:
+        seen &= sliding_window_overlay(o["window"])(
+            0, 0, torch.arange(keys - tokens, keys)[:, None], torch.arange(keys)
+        )
+    if o["mask"] == "additive":
+        seen = t["mask"][:, None].masked_fill(~seen, -torch.inf)
+    elif o["mask"]:
+        seen &= t["mask"].reshape(len(q), 1, -1, keys)
+    y = F.scaled_dot_product_attention(q, k, v, seen, scale=o["scale"], enable_gqa=True)
+    return {"y": y.transpose(1, 2).flatten(2)}
+
+
+def rope(t, o):
+    x = t["x"].unflatten(2, (o["heads"], -1))
+    width = o["rotary_width"] or x.shape[3]
+    parameters = {"rope_type": o["scaling"] or "default", "rope_theta": o["base"]}
+    parameters |= {"factor": o["factor"]} if o["scaling"] else {}
+    if o["scaling"] == "llama3":
+        parameters |= {name: o[name] for name in ("low_freq_factor", "high_freq_factor")}
+        parameters["original_max_position_embeddings"] = o["original_length"]
+    config = LlamaConfig(head_dim=width, rope_parameters=parameters)
+    cos, sin = modeling_llama.LlamaRotaryEmbedding(config)(x, t["positions"])
+    part = x[..., :width]
+    if o["interleaved"]:
+        turned = modeling_gptj.apply_rotary_pos_emb(part, sin[..., : width // 2], cos[..., : width // 2])
+    else:
+        turned, _ = modeling_llama.apply_rotary_pos_emb(part, part, cos, sin, unsqueeze_dim=2)
+    return {"y": torch.cat([turned, x[..., width:]], 3).flatten(2)}
+
+
+def cache_write(t, o):
+    """As a static cache does it, a row at a time and without the padding."""
+    cache, is_token = t["cache"].clone(), t["positions"] >= 0
+    for row, x, positions, kept in zip(cache, t["x"], t["positions"], is_token, strict=True):
+        row.index_copy_(1, positions[kept].long(), x[kept].unflatten(1, (len(row), -1)).transpose(0, 1))
+    return {"cache": cache, "written": is_token.sum(1)}
+
+
+PEERS = {"attention": attention, "rope": rope, "cache_write": cache_write}
+
+
+@pytest.mark.filterwarnings("ignore:Lower right causal bias")
+@each([case for case in CASES if case["op"] in PEERS])
+def test_against_pytorch(case):
+    request, module = make_request(**case), emit.generate(**widest(case), dtype="f64")
+    inputs, random = random_inputs(module), np.random.default_rng(1)
+    if "positions" in inputs:
+        choices = np.arange(-1, case["shape"][2]) if "cache" in inputs else np.arange(20)
+        inputs["positions"][...] = [random.choice(choices, len(row), replace=False) for row in inputs["positions"]]
+    if case.get("mask") in ("keys", "boolean"):
+        inputs["mask"] = random.random(inputs["mask"].shape) < 0.6
+    t = {name: torch.tensor(array) for name, array in inputs.items()}
+    leaves = {f"d{spec.name}": t[spec.name].requires_grad_() for spec in request.plan.inputs if spec.differentiable}
+    want = PEERS[case["op"]](t, request.options)
+    if leaves:
+        want |= dict(zip(leaves, torch.autograd.grad(want["y"], list(leaves.values()), t["dy"]), strict=True))
+    for name, got in emit.run(module, inputs).items():
+        # transformers holds its angles in f32.
+        assert_close(got, want[name].detach(), 5e-6 if case["op"] == "rope" else 1e-11)
