@@ -6,10 +6,10 @@ import os
 from pathlib import Path
 
 import jax
-from benchmarks import differ, layers, networks, proofs, rendering, tables, timing
+from benchmarks import attention, differ, layers, networks, proofs, rendering, tables, timing
 from benchmarks.frameworks import Torch
 
-PARTS = ("proofs", "diff", "rendering", "layers", "networks")
+PARTS = ("proofs", "diff", "rendering", "layers", "attention", "networks")
 
 
 def main() -> None:
@@ -34,6 +34,9 @@ def main() -> None:
     if "rendering" in parts:
         print(tables.rendering(list(rendering.races(args.rounds))), end="\n\n")
         print(tables.markdown(list(rendering.sizes()), ("Size", "Measured")), end="\n\n", flush=True)
+    if "attention" in parts:
+        rows = attention.rows(list(attention.races(args.rounds, args.device)))
+        print(tables.markdown(rows, attention.HEADERS), end="\n\n", flush=True)
     races = [
         race
         for name, part in (("layers", layers.races), ("networks", networks.races))
