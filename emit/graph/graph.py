@@ -175,12 +175,9 @@ class Graph:
         # A layer is best known by its weight's name: block.dense.weight makes block.dense.
         weight = self._tape.parameter_names.get(values[1]) if values[1:] else None
         label = (weight or "").rpartition(".")[0] or self._tape.scoped(layer.op)
-        if layer.composite:
-            results: Sequence[Node] = [layer.composite.record(builder, nodes, layer.forward)]
-        else:
-            results = builder.call(layer.saving_forward, nodes, f"{label}.")
-            if layer.trace.saved and results[0].statement:
-                self._saving_calls[results[0].statement] = layer
+        results = builder.call(layer.saving_forward, nodes, f"{label}.")
+        if layer.trace.saved and results[0].statement:
+            self._saving_calls[results[0].statement] = layer
         results[0].name = label
         outputs, saved = results[: len(layer.trace.outputs)], results[len(layer.trace.outputs) :]
         own_results = [Value(builder, node) for node in outputs]

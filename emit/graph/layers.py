@@ -53,10 +53,10 @@ class LayerFunctions:
     def __init__(self, request: Request, name: str) -> None:
         self.name, self.op = name, request.op.name
         self._outputs = request.plan.outputs
-        self.composite = composite_for(request)
+        self._composite = composite_for(request)
         self.recomputes = request.spelling.recomputes
         # A composite has one result, so it can save nothing.
-        saves = self.composite is None and not self.recomputes
+        saves = self._composite is None and not self.recomputes
         if "backward" in request.directions:
             request = replace(request, direction="backward", residuals=saves)
         self.trace = trace(request, gradient_type)
@@ -64,7 +64,8 @@ class LayerFunctions:
 
     @cached_property
     def forward(self) -> Function:
-        return self.trace.builder.function(self.name, self.trace.inputs, self.trace.outputs)
+        outputs = self._composite.outputs(self.trace, f"{self.name}.impl") if self._composite else self.trace.outputs
+        return self.trace.builder.function(self.name, self.trace.inputs, outputs)
 
     @cached_property
     def saving_forward(self) -> Function:

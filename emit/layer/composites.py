@@ -5,16 +5,22 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from emit.errors import EmitError
+from emit.formula.run import evaluate
 from emit.ir.literals import literal
-from emit.ir.statements import Builder, Function, Node
+from emit.ir.movement import expand
+from emit.ir.statements import Builder, Function, Node, Port
 from emit.ir.types import is_static, sizes_at
+from emit.ir.value import Value
+from emit.layer import adapters
 from emit.layer.request import Request
+from emit.layer.trace import Trace, trace
 from emit.ops.axes import channel_and_spatial, checked_axes
 
 _MATCHED = {
-    "tenstorrent": "gelu, gelu_erf, group_norm up to rank 5, and layer_norm and rms_norm over a static last axis "
-    "(none with a scalar affine)",
-    "litert": "gelu, gelu_erf, hard_swish, and rms_norm over the last axis with a gamma vector",
+    "tenstorrent": "gelu, gelu_erf, static attention, group_norm up to rank 5, and layer_norm and rms_norm over a "
+    "static last axis (none with a scalar affine)",
+    "litert": "gelu, gelu_erf, hard_swish, static attention with one row or several heads of keys, rms_norm over the "
+    "last axis with a gamma vector, and group_norm up to rank 4 with several groups, gamma and beta",
 }
 
 
@@ -27,8 +33,26 @@ class Attribute(NamedTuple):
 class Composite(NamedTuple):
     name: str
     settings: tuple[Attribute, ...] = ()
+    adapter: adapters.Adapter | None = None
 
-    def record(self, builder: Builder, operands: Sequence[Node], body: Function) -> Node:
+    def outputs(self, traced: Trace, body_name: str) -> list[Port]:
+        """The op's y again, from this composite. The decomposition is the function of this name."""
+        builder = traced.builder
+        if self.adapter is None:
+            body = builder.function(body_name, traced.inputs, traced.outputs)
+            y = self._record(builder, [port.node for port in traced.inputs], body)
+        else:
+            body = trace(self.adapter.kernel).function(body_name, "forward")
+
+            def kernel(*operands: Value) -> Value:
+                return Value(builder, self._record(builder, [expand(each).node for each in operands], body))
+
+            inputs = {port.name: Value(builder, port.node) for port in traced.inputs}
+            y = evaluate(self.adapter.template, inputs, **self.adapter.variables, kernel=kernel).tensor("y").node
+        y.name = "y"
+        return [Port("y", y)]
+
+    def _record(self, builder: Builder, operands: Sequence[Node], body: Function) -> Node:
         type = body.results[0].node.type
         return builder.record("composite", operands, type, "y", name=self.name, settings=self.settings, callee=body)
 
@@ -61,7 +85,15 @@ def demanded_composite(request: Request) -> Composite | None:
 
 
 def _is_taken(composite: Composite, request: Request) -> bool:
-    """tt-mlir's attributes can describe more than its kernels take."""
+    """The attributes can describe more than the kernels take."""
+    if request.op.name == "attention":
+        # With one head of keys, LiteRT's CPU kernel takes them for a weight matrix that the whole batch shares.
+        has_one_head = (request.options["kv_heads"] or request.options["heads"]) == 1
+        if request.composites == "litert" and has_one_head and request.shape[0] != 1:
+            return False
+        return all(is_static(spec.shape) and 0 not in spec.shape for spec in request.plan.inputs)
+    if composite.name == "odml.group_norm":  # Some of LiteRT's back ends run one group as a LayerNorm.
+        return len(request.shape) <= 4 and request.options["groups"] > 1 and request.options["affine"] == "vector"
     if composite.name == "tenstorrent.group_norm":
         return len(request.shape) <= 5
     if composite.name in ("tenstorrent.layer_norm", "tenstorrent.rms_norm"):
@@ -69,21 +101,42 @@ def _is_taken(composite: Composite, request: Request) -> bool:
     return True
 
 
+def _attention(request: Request) -> Composite:
+    """Every attribute is written out: tt-mlir's is_causal defaults to true, and LiteRT's back ends differ on scale."""
+    options, variables = request.options, request.plan.variables
+    scale = Attribute("scale", "f32", literal(options["scale"] or variables["head_width"] ** -0.5, "f32"))
+    if request.composites == "litert":
+        return Composite("odml.scaled_dot_product_attention", (scale,), adapters.attention(request, 1, takes_mask=True))
+    # is_causal drops the mask, and lines up the first query with the first key, where we line up the last ones.
+    is_causal = options["causal"] and not (options["mask"] or variables["window"] or variables["key_offset"])
+    return Composite(
+        "tenstorrent.scaled_dot_product_attention",
+        (Attribute("is_causal", "flag", is_causal), scale),
+        adapters.attention(request, 2, takes_mask=variables["hides"] and not is_causal),
+    )
+
+
+def _group_norm(request: Request, epsilon: Attribute) -> Composite:
+    channel, _ = channel_and_spatial(request.shape, request.options)
+    groups, last = Attribute("num_groups", "i64", request.options["groups"]), len(request.shape) - 1
+    if request.composites == "tenstorrent":
+        return Composite("tenstorrent.group_norm", (Attribute("channel_dim", "i64", channel), epsilon, groups))
+    # Without sub_type, LiteRT's GPU back end takes it for a LayerNorm.
+    settings = (Attribute("channel_axis", "i64", last), epsilon, groups, Attribute("sub_type", "i64", 0))
+    return Composite("odml.group_norm", settings, None if channel == last else adapters.channels_last(request))
+
+
 def _named(request: Request) -> Composite | None:
     consumer, op, options, shape = request.composites, request.op.name, request.options, request.shape
+    if consumer and op == "attention":
+        return _attention(request)
     if consumer is None or op not in ("layer_norm", "rms_norm", "group_norm"):
         return _ACTIVATIONS.get((consumer or "", op))
     if options["affine"] == "scalar" or not 1e-37 < options["eps"] < 1e38:
         return None
     epsilon = Attribute("epsilon", "f32", literal(options["eps"], "f32"))
     if op == "group_norm":
-        channel, _ = channel_and_spatial(shape, options)
-        settings = (
-            Attribute("channel_dim", "i64", channel),
-            epsilon,
-            Attribute("num_groups", "i64", options["groups"]),
-        )
-        return Composite("tenstorrent.group_norm", settings) if consumer == "tenstorrent" else None
+        return _group_norm(request, epsilon)
     axes = checked_axes(options["axes"], shape)
     if axes[0] != len(shape) - len(axes):
         return None

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from emit.errors import EmitError
-from emit.ir.statements import Function, Port
+from emit.ir.statements import Function
 from emit.layer.composites import demanded_composite
 from emit.layer.request import Request, make_request
 from emit.layer.trace import Trace, trace
@@ -78,11 +78,7 @@ def combine(modules: Iterable[Module]) -> str:
 
 
 def _wrap_in_composite(request: Request, traced: Trace) -> None:
-    """Make y the result of a composite whose decomposition is the plain forward."""
+    """Make y the result of a composite whose decomposition is the plain forward. Gradients stay plain."""
     composite = demanded_composite(request)
-    if composite is None or request.direction == "backward":
-        return  # No consumer names the gradient of an op that we wrap.
-    body: Function = traced.builder.function(f"{request.op.name}_impl", traced.inputs, traced.outputs)
-    y = composite.record(traced.builder, [port.node for port in traced.inputs], body)
-    y.name = "y"
-    traced.outputs = [Port("y", y)]
+    if composite and request.direction != "backward":
+        traced.outputs = composite.outputs(traced, f"{request.op.name}_impl")

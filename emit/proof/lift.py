@@ -141,8 +141,8 @@ class Lifter(Walker[Array]):
                 raise NotElementwiseError
             if self._as_consumer:
                 translator = Translator(self._pool)
-                eps = meaning.epsilon and translator.symbol(self.number(*meaning.epsilon))
-                return [translator.values(meaning.function(list(map(translator.symbols, operands)), eps))]
+                number = meaning.number and translator.symbol(self.number(*meaning.number))
+                return [translator.values(meaning.function(list(map(translator.symbols, operands)), number))]
         elif op.kind == "composite":
             self._lifting.notes[f"The composite {op['name']} is taken to be its decomposition."] = None
         return super().call(op, symbol, operands)

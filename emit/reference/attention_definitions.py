@@ -28,7 +28,7 @@ def attention(inputs: Arrays, options: Options) -> Results:
         for each in (inputs["k"], inputs["v"])
     )
     k, v, keys = k.repeat(heads // kv_heads, 1), v.repeat(heads // kv_heads, 1), k.shape[2]
-    logits = q @ k.mT * (options["scale"] or 1 / sympy.sqrt(depth))
+    logits = q @ k.mT * (1 / sympy.sqrt(depth) if options["scale"] is None else options["scale"])
     weights = _each(sympy.exp, logits + inputs["mask"][:, None] if options["mask"] == "additive" else logits)
     conditions = []
     if options["mask"] in ("keys", "boolean"):

@@ -85,8 +85,8 @@ class Lifter(Walker[Tensor]):
         results = super().call(op, symbol, operands)
         if op.kind == "composite" and (meaning := composites.meaning(op)):
             formulas = Formulas(self.integers)
-            eps = meaning.epsilon and formulas.array(self._lifting.constants.scalar(*meaning.epsilon))
-            want = formulas.tensor(meaning.function(list(map(formulas.array, operands)), eps))
+            number = meaning.number and formulas.array(self._lifting.constants.scalar(*meaning.number))
+            want = formulas.tensor(meaning.function(list(map(formulas.array, operands)), number))
             self._lifting.composites.append((op, results[0], want))
         elif op.kind == "composite":
             self._lifting.notes[f"The composite {op['name']} is taken to be its decomposition."] = None
