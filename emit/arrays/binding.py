@@ -71,6 +71,8 @@ def misfit(spec: TensorSpec, array: Any, sizes: dict[str, int]) -> str | None:
     if array.dtype != (wanted := numpy_type(spec.dtype)):
         found = MLIR_NAMES.get(array.dtype, array.dtype)
         return f"{spec.name!r} must be {spec.dtype}, and is {found}; convert it to {wanted}"
+    if array.shape == spec.shape:  # A decoding step has hundreds of arguments, and little time.
+        return None
     if len(array.shape) != len(spec.shape) or any(
         actual != (size if isinstance(size, int) else sizes.setdefault(size, actual))
         for size, actual in zip(spec.shape, array.shape, strict=True)

@@ -1,5 +1,6 @@
 """One way to run a module on any back end."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from emit.backends.protocol import WRONG, BackendError, guarded
 from emit.backends.runner import BackendChoice, Runner, choose
 from emit.errors import EmitError
 from emit.evaluator.checks import judge
-from emit.ir.types import is_static, known_elements
+from emit.ir.types import is_static, known_elements, static_sizes
 from emit.mlir import bindings
 from emit.mlir.checks import Check, expose
 from emit.mlir.program import Program, Source, read_program
@@ -128,8 +129,9 @@ class Executable:
         ]
         check_signature(self.inputs, values)
         donated = [each for index in self._program.donated if isinstance(each := values[index], Buffer)]
+        uses = Counter(map(id, values))
         for buffer in donated:
-            if sum(each is buffer for each in values) > 1:
+            if uses[id(buffer)] > 1:
                 raise EmitError(f"the buffer {buffer._spec.name!r} is donated, and so can be given only once")
         compiled, specs, checks = self._compile(tuple(value.shape for value in values))
         held = [value._use() if isinstance(value, Buffer) else self._put(value) for value in values]
@@ -149,7 +151,7 @@ class Executable:
 
     def _usable(self, spec: TensorSpec, value: Any) -> Array | Buffer:
         """A buffer of another back end goes through the host."""
-        if isinstance(value, Buffer) and value._runner.home == self._runner.home:
+        if isinstance(value, Buffer) and (value._runner is self._runner or value._runner.home == self._runner.home):
             value._use()
             return value
         return fitted(spec, value)
@@ -194,6 +196,13 @@ def _blamed(runner: Runner, action: str) -> Iterator[None]:
         failed = "gave wrong results" if error.outcome == WRONG else f"cannot {action} this module"
         message = f"{backend.title or runner.name} {failed}: {error}"
         raise BackendError(message, error.outcome, error.output or backend.output) from error.__cause__
+
+
+def compiled_now(module: Source, runner: Runner) -> Executable:
+    """For a static module: compiled here, and not on its first run."""
+    executable = Executable(module, runner)
+    executable._compile(tuple(static_sizes(spec.shape) for spec in executable.inputs))
+    return executable
 
 
 def run_with_checks(executable: Executable, inputs: Inputs) -> tuple[dict[str, Array], list[CheckVerdict]]:

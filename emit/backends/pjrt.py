@@ -46,6 +46,7 @@ class _Placed:
     """A buffer. It is split over the devices when a module first wants that, and then stays so."""
 
     array: Any
+    is_split: bool = False
 
 
 @dataclass(frozen=True)
@@ -82,11 +83,11 @@ class Pjrt(Backend):
                 results = _run_sharded(compiled, buffers)
             else:
                 for buffer in buffers:
-                    if len(buffer.array.sharding.device_set) > 1:
-                        buffer.array = self.put(self.get(buffer)).array
+                    if buffer.is_split:
+                        buffer.array, buffer.is_split = self.put(self.get(buffer)).array, False
                 results = compiled.executable.execute([buffer.array for buffer in buffers])
         # Waiting here makes a failure or a hang belong to this run.
-        return [_Placed(result.block_until_ready()) for result in results]
+        return [_Placed(result.block_until_ready(), len(compiled.devices) > 1) for result in results]
 
     def get(self, buffer: _Placed) -> Array:
         return np.asarray(buffer.array)
@@ -104,6 +105,7 @@ def _run_sharded(compiled: _Compiled, buffers: Sequence[_Placed]) -> list[Any]:
         if not buffer.array.sharding.is_equivalent_to(sharding, buffer.array.ndim):
             whole = np.array(buffer.array)
             buffer.array = jax.make_array_from_callback(whole.shape, sharding, whole.__getitem__)
+            buffer.is_split = True
         placed.append(buffer.array)
     shards = executable.execute_sharded(placed).disassemble_into_single_device_arrays()
     results = zip(compiled.outputs, shardings(executable.get_output_shardings()), shards, strict=True)
