@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from emit import files, parsers
 from emit.backends.runner import BackendChoice, choose
 from emit.decoding.greedy import greedy
 from emit.errors import EmitError, import_extra
-from emit.models.checkpoint import pretrained_weights
+from emit.models.checkpoint import open_checkpoint, pretrained_weights
 from emit.models.request import ModelRequest, make_model_request
 from emit.models.source import Source, read_source, source_file
 
@@ -62,7 +63,8 @@ def complete(
     times: list[float] = []
 
     def new_tokens() -> Iterator[int]:
-        weights = pretrained_weights(source, **options)
+        open_checkpoint(source)  # So that a missing one is named before any compile.
+        weights = partial(pretrained_weights, source, **options)
         for token in islice(greedy(make_model_request(source, **options), weights, ids, runner), most):
             times.append(time.perf_counter())
             if token in ends:
@@ -85,12 +87,12 @@ def _tokenizer(source: Source) -> Any:
         raise EmitError(f"{source if isinstance(source, str | os.PathLike) else 'a config'} has no tokenizer.json")
     text = files.read_text(path)
     try:
-        tokenizer = library.Tokenizer.from_str(text)
+        # A saved tokenizer may cut or pad a prompt unasked.
+        tokenizer = library.Tokenizer.from_str(json.dumps(json.loads(text) | {"truncation": None, "padding": None}))
+        # From 1.0 on only a compiled one encodes, and `transformers` may hold the library below that.
+        return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
     except Exception as error:  # The library raises no narrower class.
         raise EmitError(f"{path} is no tokenizer: {error}") from None
-    tokenizer.no_truncation()  # A saved tokenizer may cut or pad a prompt unasked.
-    tokenizer.no_padding()
-    return tokenizer
 
 
 def _end_tokens(source: Source) -> tuple[int, ...]:
@@ -107,7 +109,7 @@ def _end_tokens(source: Source) -> tuple[int, ...]:
 def _encoded(tokenizer: Any, prompt: str, request: ModelRequest) -> list[int]:
     try:
         ids: list[int] = tokenizer.encode(prompt).ids
-    except TypeError:
+    except (TypeError, UnicodeError):
         raise EmitError("the prompt must be text that UTF-8 can hold") from None
     if not ids:
         raise EmitError("the prompt has no tokens; give it some text")

@@ -1,13 +1,13 @@
 """Greedy decoding of token ids. The weights and the cache stay on the back end's device."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from emit.arrays.types import Array, numpy_type
-from emit.backends.executable import Executable
+from emit.backends.executable import compiled_now
 from emit.backends.protocol import BackendError
 from emit.backends.runner import Runner
 from emit.ir.types import static_sizes
@@ -15,16 +15,18 @@ from emit.models.request import ModelRequest
 from emit.models.steps import emit_model
 
 
-def greedy(request: ModelRequest, weights: dict[str, Array], prompt: Sequence[int], runner: Runner) -> Iterator[int]:
-    """The tokens that follow the prompt, for as long as the cache has room. It empties `weights`.
+def greedy(
+    request: ModelRequest, load_weights: Callable[[], dict[str, Array]], prompt: Sequence[int], runner: Runner
+) -> Iterator[int]:
+    """The tokens that follow the prompt, for as long as the cache has room.
 
     `request` is for step prefill, and its length is that of one chunk of the prompt.
     """
     length, slots = request.options["length"], request.options["cache_length"]
-    prefill = Executable(emit_model(request), runner)
-    decode = Executable(
-        emit_model(replace(request, options={**request.options, "step": "decode", "length": 1})), runner
-    )
+    one_token = replace(request, options={**request.options, "step": "decode", "length": 1})
+    # A compiler needs hundreds of megabytes for a while, so it runs before the weights are in memory.
+    decode, prefill = (compiled_now(emit_model(each), runner) for each in (one_token, request))
+    weights = load_weights()
     caches = [spec for spec in prefill.inputs if spec.name.startswith("cache.")]
     weights |= {spec.name: np.zeros(static_sizes(spec.shape), numpy_type(spec.dtype)) for spec in caches}
     held: dict[str, Any] = {}

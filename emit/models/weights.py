@@ -8,8 +8,8 @@ import numpy as np
 from emit import parsers
 from emit.arrays import memory
 from emit.arrays.quantize import restored_matrix, stored_matrix
-from emit.arrays.types import Array, stored_as
-from emit.ir.types import static_sizes
+from emit.arrays.types import Array, numpy_type, stored_as
+from emit.ir.types import known_elements, static_sizes
 from emit.models.network import Parameter
 from emit.models.request import ModelRequest, make_model_request
 from emit.models.source import Source
@@ -36,10 +36,12 @@ def seeded(request: ModelRequest, seed: int) -> Callable[[Parameter], Array]:
 
 def weights_from(request: ModelRequest, value_of: Callable[[Parameter], Array]) -> dict[str, Array]:
     """The parameters' arguments, and the optimiser's state before its first step. One tensor is wide at a time."""
-    specs = emit_model(request).inputs
-    memory.require(24 * memory.elements(specs), "this model's weights")
+    specs, parameters = emit_model(request).inputs, define(request).net.parameters
+    stored = sum(known_elements(spec.shape) * numpy_type(spec.dtype).itemsize for spec in specs)
+    widest = max((known_elements(parameter.shape) for parameter in parameters), default=0)
+    memory.require(2 * stored + 24 * widest, "this model's weights")  # Twice, since a file is encoded from them.
     weights: dict[str, Array] = {}
-    for parameter in define(request).net.parameters:
+    for parameter in parameters:
         weights |= as_arguments(parameter, value_of(parameter))
     state = [spec for spec in specs if spec.name.startswith("optimizer.")]
     return weights | {spec.name: stored_as(np.zeros(static_sizes(spec.shape)), spec.dtype) for spec in state}
