@@ -6,10 +6,10 @@ import os
 from pathlib import Path
 
 import jax
-from benchmarks import attention, differ, layers, networks, proofs, rendering, tables, timing
+from benchmarks import attention, decoding, differ, layers, networks, proofs, rendering, tables, timing
 from benchmarks.frameworks import Torch
 
-PARTS = ("proofs", "diff", "rendering", "layers", "attention", "networks")
+PARTS = ("proofs", "diff", "rendering", "layers", "attention", "networks", "decoding")
 
 
 def main() -> None:
@@ -37,6 +37,8 @@ def main() -> None:
     if "attention" in parts:
         rows = attention.rows(list(attention.races(args.rounds, args.device)))
         print(tables.markdown(rows, attention.HEADERS), end="\n\n", flush=True)
+    if "decoding" in parts:
+        print(*decoding.report(args.rounds), sep="\n\n", end="\n\n", flush=True)
     races = [
         race
         for name, part in (("layers", layers.races), ("networks", networks.races))

@@ -1,6 +1,7 @@
 """Times contestants against each other, interleaved, so that a noisy machine slows them all alike."""
 
 import ctypes
+import os
 import platform
 import random
 import time
@@ -15,7 +16,7 @@ from emit import Module
 from emit.backends import pjrt
 from emit.mlir import bindings
 
-_TURN_SECONDS = 0.02
+THREADS = os.cpu_count() or 1  # XLA takes every core, so every peer does.
 
 
 @dataclass
@@ -23,6 +24,7 @@ class Contestant:
     run: Callable[[], Any]  # Returns when the work is done.
     compile_seconds: float | None = None
     temporary_bytes: int | None = None
+    times_itself: bool = False  # Another program: `run` warms it, and returns the seconds that it measured.
 
 
 class Ratio(NamedTuple):
@@ -61,7 +63,7 @@ def keep_freed_memory() -> None:
             ctypes.CDLL(None).mallopt(setting, mebibytes << 20)
 
 
-def race(work: str, contestants: Mapping[str, Contestant], rounds: int, warm: bool = True) -> Race:
+def race(work: str, contestants: Mapping[str, Contestant], rounds: int, warm: bool = True, turn: float = 0.02) -> Race:
     """Each round takes a new order, so that no contestant always follows the same one.
 
     With `warm`, untimed calls come first. They refill the caches, and outlast the last contestant's
@@ -71,16 +73,17 @@ def race(work: str, contestants: Mapping[str, Contestant], rounds: int, warm: bo
     seconds: dict[str, list[float]] = {name: [] for name in names}
     for _ in range(rounds):
         for name in shuffler.sample(names, len(names)):
-            if warm:
-                _time_calls(contestants[name])
-            seconds[name].append(_time_calls(contestants[name]))
+            contestant = contestants[name]
+            if warm and not contestant.times_itself:
+                _time_calls(contestant, turn)
+            seconds[name].append(contestant.run() if contestant.times_itself else _time_calls(contestant, turn))
     return Race(work, contestants, seconds)
 
 
-def _time_calls(contestant: Contestant) -> float:
+def _time_calls(contestant: Contestant, turn: float) -> float:
     """The median time of as many calls as fill a turn, and at least one."""
     seconds: list[float] = []
-    while sum(seconds) < _TURN_SECONDS:
+    while sum(seconds) < turn:
         start = time.perf_counter()
         contestant.run()
         seconds.append(time.perf_counter() - start)
