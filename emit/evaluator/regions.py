@@ -27,9 +27,13 @@ _UFUNCS: dict[str, np.ufunc] = {
 
 def combiner(block: Block) -> str | None:
     """The name of the one op that a region applies to its two arguments, if their order cannot matter."""
-    if len(block.ops) != 1 or len(block.arguments) != 2 or block.results != block.ops[0].results:
+    if not block.ops or len(block.arguments) != 2 or block.results != block.ops[-1].results:
         return None
-    op = block.ops[0]
+    *others, op = block.ops
+    if others:  # a − (−b) is a + b in every bit.
+        a, b = block.arguments
+        body = [(each.kind, tuple(each.operands)) for each in block.ops]
+        return "add" if body == [("negate", (b,)), ("subtract", (a, *others[0].results))] else None
     return op.kind if op.kind in _UFUNCS and set(op.operands) == set(block.arguments) else None
 
 

@@ -114,6 +114,7 @@ def _attention(shape: Shape, options: Options, spelling: str) -> Plan:
         "key_offset": keys - tokens,
         "window": options["window"] if (options["window"] or keys) < keys else None,
         "optimistic": spelling == "optimistic",
+        "one_query": spelling == "optimistic" and tokens == 1 and is_static(shape),
         "hides": bool(mask or options["causal"]),
     }
     return Plan(inputs, variables, masked=dict.fromkeys("kv", len(kv_shape) - 2) if variables["hides"] else {})
@@ -204,6 +205,7 @@ OPS = [
             {"shape": (2, 5, 12), "heads": 4, "kv_heads": 2, "causal": True, "window": 3, "mask": "keys"},
             {"shape": (2, 3, 8), "heads": 2, "kv_heads": 1, "key_length": 7, "mask": "boolean", "cached": True},
             {"shape": (2, 5, 6), "heads": 2, "key_length": 4, "causal": True, "scale": 0.3, "mask": "additive"},
+            {"shape": (1, 1, 32), "heads": 2, "kv_heads": 1, "key_length": 6, "mask": "boolean", "cached": True},
         ],
         proof_case={"shape": (1, 3, 4), "heads": 2},
         residuals=["probabilities"],

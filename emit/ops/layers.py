@@ -37,7 +37,7 @@ def _for_few_rows(shape: Shape, dtype: str, options: Options) -> str | None:
     rows, stored = known_elements(shape[:-1]), dtype if options["weights"] == "f32" else options["weights"]
     if rows > (1 if stored in ("f32", "f64") else _FEW_ROWS):
         return None
-    return "blocks" if stored == "f16" or (stored == "int4" and rows > 1) else "vector"
+    return "blocks" if stored == "int4" and rows > 1 else "vector"
 
 
 def _few_rows_spelling(name: str, summary: str) -> Spelling:
@@ -130,8 +130,8 @@ OPS = [
         [
             {"shape": (2, 3, 5), "features": 7},
             {"shape": (4, 6), "features": 3, "bias": False},
-            {"shape": (1, 6), "features": 5, "weights": "bf16"},
-            {"shape": (2, 6), "features": 5, "weights": "int8"},
+            {"shape": (1, 16), "features": 5, "weights": "bf16"},
+            {"shape": (2, 24), "features": 5, "weights": "int8"},
             {"shape": (2, 70), "features": 5, "weights": "int4"},
         ],
         {"shape": (2, 3, 4), "features": 5},

@@ -2,7 +2,6 @@
 
 import os
 import runpy
-import sys
 import threading
 import traceback
 from pathlib import Path
@@ -88,8 +87,6 @@ def load_plugin(path: PathLike) -> None:
         if file in _loaded:
             return
         before = dict(_ops)
-        if str(file.parent) not in sys.path:  # For the modules beside it. Last, so that they hide no library.
-            sys.path.append(str(file.parent))
         try:
             runpy.run_path(str(file), run_name="emit_plugin")
         except Exception as error:

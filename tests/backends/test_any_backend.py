@@ -166,14 +166,6 @@ def test_a_plug_in_fails_in_a_process_of_its_own_and_starts_again(tmp_path):
         executable(before)
 
 
-def test_a_plug_in_imports_the_modules_beside_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(sys, "path", sys.path.copy())
-    (tmp_path / "its_compiler.py").write_text("def run(text, arrays):\n    return [arrays[0] + 40]\n")
-    (tmp_path / "adapter.py").write_text("import emit, its_compiler\nemit.register_backend('beside', its_compiler.run)")
-    emit.load_plugin(tmp_path / "adapter.py")
-    assert emit.run(NEGATE, [X], backend="beside")["result0"].tolist() == [41, 38]
-
-
 def test_an_installed_back_end_is_found(cli, tmp_path, monkeypatch):
     (info := tmp_path / "mine-1.0.dist-info").mkdir()
     (info / "METADATA").write_text("Name: mine\nVersion: 1.0\n")

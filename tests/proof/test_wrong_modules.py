@@ -126,11 +126,11 @@ def test_a_wrong_backward(name):
     assert_true_witness(emit.prove_pair(*texts), *texts)
 
 
-def reduction(start, body):
+def reduction(start, body, result="%r"):
     forward = f"""%c = .constant dense<{start}> : $S
       %y = .reduce(%x init: %c) across dimensions = [0] : ($T, $S) -> $S
       reducer(%a: $S, %b: $S) {{ %r = .{body} : $S
-        stablehlo.return %r : $S }}"""
+        stablehlo.return {result} : $S }}"""
     return typed(forward, "%dx = .broadcast_in_dim %dy, dims = [] : ($S) -> $T", y="f32")
 
 
@@ -155,6 +155,10 @@ SAME = "%dx = .convert %dy : $T"
 UNMODELLED = {
     "add %b, %b": (reduction("0.0", "add %b, %b"), "stablehlo.reduce at line 3"),
     "subtract": (reduction("0.0", "subtract %a, %b"), "has a body"),
+    "-a - b": (reduction("0.0", "negate %a : $S\n%s = .subtract %r, %b", "%s"), "has a body"),
+    "-b - a": (reduction("0.0", "negate %b : $S\n%s = .subtract %r, %a", "%s"), "has a body"),
+    "a + -b": (reduction("0.0", "negate %b : $S\n%s = .add %a, %r", "%s"), "has a body"),
+    "a - -b, unused": (reduction("0.0", "negate %b : $S\n%s = .subtract %a, %r"), "has a body"),
     "from 2": (reduction("2.0", "add %a, %b"), "does not start from 0"),
     "a maximum from 0": (reduction("0.0", "maximum %a, %b"), "does not start from -inf"),
     "a product in integers": (
