@@ -1,6 +1,6 @@
 """Makes one small change at a time to the text of every op and of small models, and counts what `check` catches.
 
-It lists the survivors, and stops if an op's survivor gives other results than the original on fresh inputs.
+It lists the survivors, and exits 1 if an op's survivor gives other results than the original on fresh inputs.
 """
 
 import argparse
@@ -40,7 +40,9 @@ _SWAPS = {
     "stablehlo.logistic": "stablehlo.tanh", "stablehlo.tanh": "stablehlo.logistic",
     "stablehlo.exponential %": "stablehlo.logistic %", "stablehlo.maximum %": "stablehlo.minimum %",
     "applies stablehlo.maximum": "applies stablehlo.minimum",
-    "stablehlo.negate": "stablehlo.abs", "chlo.erfc": "chlo.erf",
+    "stablehlo.negate": "stablehlo.abs", "chlo.erfc": "chlo.erf", "stablehlo.sine": "stablehlo.cosine",
+    "stablehlo.round_nearest_even": "stablehlo.round_nearest_afz", "stablehlo.and %": "stablehlo.or %",
+    "compare GE": "compare GT", "compare LE": "compare LT",
     "compare GT": "compare GE", "compare LT": "compare GT", "compare EQ": "compare GE",
 }  # fmt: skip
 # Equal sizes, so that a wrong axis still verifies. One group would leave GroupNorm nothing of its own.
@@ -150,7 +152,8 @@ def _op_mutants() -> Iterator[Mutant]:
         for spelling in op.spellings:
             cases = [make_request(op.name, dtype="f64", **case) for case in (*filter(None, [square]), *op.samples)]
             fitting = [case for case in cases if spelling.applies(case.shape, case.dtype, case.options)]
-            for request in fitting[:1]:
+            # A layer's options switch whole lines on, so its first spelling gets every sample.
+            for request in fitting if op.family != "norm" and spelling is op.spellings[0] else fitting[:1]:
                 named = make_request(op.name, request.shape, spelling.name, dtype="f64", **request.options)
                 for direction in named.directions[:2]:
                     yield from mutants(named.going(direction))
@@ -241,7 +244,8 @@ def main() -> None:
                 verdict = proved(mutant)
                 events.append(f"{fate}, {verdict}")
             if (verdict == "proved" or not kind) and differs(mutant):
-                raise SystemExit(f"{fate}, {verdict or 'not given to prove'}, and gives other results:\n{mutant.text}")
+                events.append("missed")
+                tqdm.write(f"{fate}, {verdict or 'not given to prove'}, and gives other results:\n{mutant.text}")
         if not kind:
             tqdm.write(
                 f"survived: {row}: {module}: {verdict}: {mutant.kind}: {mutant.change.partition(' : ')[0][:110]}"
@@ -249,6 +253,7 @@ def main() -> None:
         counts.setdefault(row, Counter()).update(events)
     columns = sorted({column for row in counts.values() for column in row}, key=lambda name: (name != "mutants", name))
     print(tabulate([(row, *(found[c] for c in columns)) for row, found in counts.items()], ("of", *columns), "github"))
+    raise SystemExit("missed" in columns)
 
 
 if __name__ == "__main__":
