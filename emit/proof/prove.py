@@ -7,9 +7,10 @@ from typing import Any
 
 from emit.arrays.domains import domains
 from emit.errors import EmitError
-from emit.ir.types import FLOAT_TYPES, Size, format_shape, is_static, static_sizes
+from emit.ir.types import Size, format_shape, is_static, static_sizes
 from emit.layer.emitter import emit_op
 from emit.layer.request import Request, make_request
+from emit.mlir.infer import request_for
 from emit.mlir.program import Program, Source, matching, read_program
 from emit.ops import registry
 from emit.ops.record import Domain
@@ -106,8 +107,7 @@ def prove_pair(
         sources, results = floats(first.inputs), floats(first.outputs)
         choices = [results[:count] for count in range(len(results), 0, -1)]
     else:
-        dtype = next((spec.dtype for spec in (*first.inputs, *first.outputs) if spec.dtype in FLOAT_TYPES), None)
-        request = make_request(op, **{"shape": first.inputs[0].shape, "dtype": dtype, **options})
+        request = request_for(op, options.pop("shape", None), first, **options)
         first = matching(first, {"forward": emit_op(request.going("forward"))})["forward"]
         record = request.op
         if second is None:

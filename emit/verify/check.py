@@ -9,10 +9,11 @@ from emit.arrays import memory
 from emit.backends.runner import BackendChoice, choose
 from emit.errors import EmitError
 from emit.files import PathLike
-from emit.ir.types import FLOAT_TYPES, format_shape
+from emit.ir.types import format_shape
 from emit.layer.emitter import emit_op
 from emit.layer.keywords import yield_to_op
-from emit.layer.request import DIRECTIONS, Request, concrete_requests, make_request
+from emit.layer.request import DIRECTIONS, Request, concrete_requests
+from emit.mlir.infer import request_for
 from emit.mlir.program import Program, matching, read_file, read_program
 from emit.text.module import Module
 from emit.verify.bounds import CLASSIC_RANGE, Trial
@@ -44,7 +45,7 @@ def check(
 ) -> CheckReport:
     """Check an op on ordinary and hard inputs, in every direction unless one is given.
 
-    `options` are those of `generate`. With `file`, that module is checked in place of ours, and gives the shape
+    `options` are those of `generate`. With `file`, that module is checked in place of ours, and gives the sizes
     and dtype unless they are named. `kinds` picks the kinds of input, and `slack` multiplies the bounds.
     """
     kinds, slack, backend_command, timeout = yield_to_op(
@@ -61,16 +62,6 @@ def check(
         lambda runner: check_programs(request, programs, runner, seed=seed, kinds=kinds, slack=factor),
         choose(backend, device, backend_command, timeout),
     )
-
-
-def request_for(op: str, shape: ShapeLike | None, theirs: Program | None, **options: Any) -> Request:
-    """The request, with the shape and dtype of someone's module wherever they are not given."""
-    if theirs and theirs.inputs:
-        shape = theirs.inputs[0].shape if shape is None else shape
-        floats = [spec.dtype for spec in (*theirs.inputs, *theirs.outputs) if spec.dtype in FLOAT_TYPES]
-        if floats and options.get("dtype") is None and not parsers.shape_and_dtype(shape)[1]:
-            options["dtype"] = floats[0]
-    return make_request(op, shape, **options)
 
 
 def check_programs(

@@ -18,13 +18,13 @@ from emit.files import PathLike
 from emit.ir.types import NARROW_TYPES
 from emit.layer.emitter import emit_op
 from emit.layer.keywords import yield_to_op
+from emit.mlir.infer import request_for
 from emit.mlir.program import matching, read_file, read_program
 from emit.ops import registry
 from emit.text.module import Module
 from emit.verify import bounds
 from emit.verify.activation_inputs import hard_values
 from emit.verify.bounds import CHUNK as CHUNK
-from emit.verify.check import request_for
 from emit.verify.families import FAMILIES, activation_reference
 from emit.verify.plot import Profiles, check_destination, draw
 from emit.verify.ranges import MissedRange, Ranges

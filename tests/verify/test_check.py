@@ -191,3 +191,22 @@ def test_sweep_groups_its_misses_into_ranges():
     found = [(span.low, span.high, span.misses, span.tried) for span in report.results[0].ranges]
     assert found == [(-8, -8, 1, 1), (2, 4 - 2**-9, 1024, 1024), (np.inf, np.inf, 1, 1)]
     assert "x from 2 to 3.99804688" in str(report)
+
+
+@pytest.mark.parametrize(
+    ("op", "inferred", "given"),
+    [
+        ("dequantize", {"shape": "2x3", "dtype": "f16"}, {}),
+        ("embedding", {"shape": "7x64", "ids": "2x2"}, {"weights": "int4"}),
+        ("embedding", {"shape": "7x3", "ids": "2x2", "direction": "backward"}, {}),
+        ("dense", {"shape": "2x3", "features": 5, "direction": "both"}, {"bias": False}),
+        ("conv2d", {"shape": "1x2x2x2", "features": 3, "kernel": 1}, {}),
+    ],
+)
+def test_a_file_gives_the_sizes_and_the_dtype(op, inferred, given):
+    assert emit.check(op, file=emit.generate(op, **inferred, **given), **given, kinds="ordinary", backend="numpy")
+
+
+def test_a_file_that_has_lost_its_bias_is_not_taken_for_a_layer_without_one():
+    with pytest.raises(emit.EmitError, match="has the signature"):
+        emit.check("dense", file=emit.generate("dense", "2x3", features=5, bias=False))
