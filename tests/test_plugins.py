@@ -81,3 +81,35 @@ def test_an_entry_point_needs_no_flag(cli, tmp_path, monkeypatch):
     outcome = cli("gen scaled --shape 4 --gain 2")
     assert (outcome.status, "--plugin" in outcome.out) == (0, False)
     assert "scaled" in cli("list").out
+
+
+MODEL = """\
+import dataclasses, emit
+Config = dataclasses.make_dataclass("Config", [("vocab_size", int, 7), ("max_position_embeddings", int, 8)])
+def define(net, config, tokens):
+    x = tokens.predicting(net.embedding("table", tokens.ids, 7, 4))
+    return net.dense("head", x, 7)
+emit.register_architecture(emit.Architecture(
+    model_type="bigram", class_prefix="Bigram", task="text-generation", config=Config, define=define,
+    presets={"bigram": {}},
+))
+"""
+
+
+def test_a_plugged_in_model_names_its_file_in_its_header(cli, tmp_path):
+    (tmp_path / "bigram.py").write_text(MODEL)
+    header = cli("model bigram --length 3 --plugin bigram.py").out.splitlines()[1]
+    assert header == "// stablehlo-emit model bigram --length 3 --plugin bigram.py"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "step", "words"),
+    [
+        ("tokens.predicting", "", "prefill", ["shape 1x7", "tokens.predicting"]),
+        ("x, 7)", "x, 6)", "grad", ["shape 1x3x7"]),
+        ('("vocab_size", int, 7), ', "", "forward", ["bigram.py:6", "vocab_size"]),
+    ],
+)
+def test_mistakes_in_a_plugged_in_model_are_named(old, new, step, words, cli, tmp_path):
+    (tmp_path / "bigram.py").write_text(MODEL.replace(old, new))
+    assert_refused(cli(f"model bigram --length 3 --step {step} --plugin bigram.py"), *words)

@@ -97,7 +97,7 @@ def _own_flags(name: str) -> Parser:
     parser.set_defaults(run=command.run)
     command.add_arguments(parser)
     parser.add_argument(
-        "--plugin", metavar="FILE", help="a Python file that registers ops or back ends; may be repeated"
+        "--plugin", metavar="FILE", help="a Python file that registers ops, models or back ends; may be repeated"
     )
     return parser
 

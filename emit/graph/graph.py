@@ -15,7 +15,7 @@ from emit.graph.tape import Tape, blaming
 from emit.graph.tensor import Tensor, aligned, apply, own, read_dtype, read_number, read_shape
 from emit.ir import pointwise, sizes
 from emit.ir.statements import Function, Node, Port, Statement
-from emit.ir.types import FLOAT_TYPES, FormulaError, TensorType, compute_type, format_shape, known_elements
+from emit.ir.types import FLOAT_TYPES, FP8, FormulaError, TensorType, compute_type, format_shape, known_elements
 from emit.ir.value import Value
 from emit.layer.request import DTYPE, TARGET, TEXT_OPTIONS, make_request
 from emit.ops import registry
@@ -98,7 +98,10 @@ class Graph:
         if not isinstance(name, str) or not name or name in self._arguments:
             raise EmitError(f"each argument needs a name of its own, and got {name!r}")
         sizes, element = parsers.named(name, read_shape, shape)
-        type = TensorType(sizes, parsers.named(name, self._dtype, element if dtype is None else dtype))
+        is_fp8 = isinstance(dtype, str) and dtype == FP8  # For dequantize.
+        type = TensorType(
+            sizes, FP8 if is_fp8 else parsers.named(name, self._dtype, element if dtype is None else dtype)
+        )
         split, builder = read_partition(name, partition, len(sizes)), self._tape.builder
         value = Value(builder, builder.argument(str(label or name), type))
         self._arguments[name] = self._argument_of[value] = Argument(name, role, value, split)
@@ -204,7 +207,8 @@ class Graph:
         wanted = [(spec.name, spec.shape, spec.dtype or request.dtype) for spec in request.plan.inputs]
         if [(tensor.shape, tensor.dtype) for tensor in inputs] != [each[1:] for each in wanted]:
             described = "; ".join(f"{name}: {format_shape(shape)} {dtype}" for name, shape, dtype in wanted)
-            raise EmitError(f"{op} takes ({described}), and got {', '.join(map(repr, inputs))}")
+            mend = f"; these follow its options: {', '.join(request.options)}" * bool(request.options)
+            raise EmitError(f"{op} takes ({described}), and got {', '.join(map(repr, inputs))}{mend}")
         if foreign := options.keys() - request.options.keys() - {"shape"}:
             raise EmitError(f"{min(foreign)} is set for the whole graph, not for one op; leave it out here")
         name = layer_name(request, self._settings["dtype"])

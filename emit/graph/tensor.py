@@ -14,7 +14,7 @@ from emit.graph.primitives import PRIMITIVES
 from emit.graph.tape import Tape, blaming, describe
 from emit.ir.literals import Number, exact
 from emit.ir.movement import normal_axes
-from emit.ir.types import FLOAT_TYPES, Axes, Shape, element_type, format_shape, static_sizes
+from emit.ir.types import FLOAT_TYPES, FP8, Axes, Shape, element_type, format_shape, static_sizes
 from emit.ir.value import Operand, Value
 
 
@@ -255,6 +255,8 @@ def aligned(op: str, *operands: object) -> list[Operand]:
     if len({tensor.dtype for tensor in tensors}) > 1 or len({tensor.shape for tensor in tensors} - {()}) > 1:
         described = " and ".join(map(repr, tensors))
         raise EmitError(f"cannot combine {described}; use broadcast_to, reshape or astype first")
+    if tensors[0].dtype == FP8:
+        raise EmitError(f"there is no {op} in fp8; dequantize {tensors[0]!r} first, or use astype")
     with blaming(op, *values.values()):
         return [values[each] if isinstance(each, Tensor) else read_number(each) for each in operands]
 

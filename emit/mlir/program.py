@@ -75,14 +75,21 @@ def read_file(file: files.PathLike | Module) -> Program:
     return read_program(file if isinstance(file, Module) else Path(file), "the given module")
 
 
-def to_ir(module: Module, context: Any = None) -> Any:
+def to_ir(module: Module | str, context: Any = None) -> Any:
     """The module as a `jaxlib.mlir.ir.Module`, in `context`, or the active one, or a new one."""
-    return bindings.parse(module.text, context=context or bindings.active_context() or bindings.prepare_context())
+    return bindings.parse(_text(module), context=context or bindings.active_context() or bindings.prepare_context())
 
 
-def to_portable(module: Module, version: str = "current") -> bytes:
+def to_portable(module: Module | str, version: str = "current") -> bytes:
     """The module as a portable artifact that consumers of that StableHLO version can read."""
-    return bindings.portable(bindings.parse(module.text), version)
+    return bindings.portable(bindings.parse(_text(module)), version)
+
+
+def _text(module: object) -> str:
+    """`combine` gives text."""
+    if not isinstance(module, Module | str):
+        raise EmitError(f"expected an emit.Module or MLIR text, and got a {type(module).__name__}")
+    return module.text if isinstance(module, Module) else module
 
 
 def matching(program: Program, ours: Mapping[str, Module]) -> dict[str, Program]:

@@ -11,8 +11,11 @@ from typing import Any
 
 from emit import parsers
 from emit.errors import EmitError
+from emit.ops import registry
 
-TASKS = ("image-classification", "text-generation", "text-encoding")
+_OF_TEXT = ("vocab_size", "max_position_embeddings")
+# Each task, and the fields that it reads of an architecture's config.
+TASKS = {"image-classification": (), "text-generation": _OF_TEXT, "text-encoding": (*_OF_TEXT, "type_vocab_size")}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +36,8 @@ class Architecture:
     reference: Callable[..., Any] | str = "emit.reference.networks:run"  # Float64 NumPy, for `check`.
 
 
-_plugins: dict[str, Architecture] = {}
+# Each with the name of its file, if a command has to be told of that.
+_plugins: dict[str, tuple[Architecture, str | None]] = {}
 _lock = threading.Lock()
 
 
@@ -43,15 +47,22 @@ def register_architecture(architecture: Architecture) -> Architecture:
         raise EmitError(f"expected an emit.Architecture, and got {architecture!r}")
     if not dataclasses.is_dataclass(architecture.config):
         raise EmitError(f"the config of {architecture.model_type} must be a dataclass")
-    parsers.one_of("task", TASKS)(architecture.task)
+    fields = {each.name for each in dataclasses.fields(architecture.config)}
+    for name in TASKS[parsers.one_of("task", list(TASKS))(architecture.task)]:
+        if name not in fields:
+            raise EmitError(f"the config of {architecture.model_type} needs a field {name}, which its task reads")
     with _lock:
-        if _plugins.setdefault(architecture.model_type, architecture) is not architecture:
+        if _plugins.setdefault(architecture.model_type, (architecture, registry.loading()))[0] is not architecture:
             raise EmitError(f"a model_type {architecture.model_type!r} is registered already; choose another name")
     return architecture
 
 
 def architectures() -> dict[str, Architecture]:
-    return _built_in() | _plugins
+    return _built_in() | {model_type: record for model_type, (record, _) in _plugins.items()}
+
+
+def plugin_file(architecture: Architecture) -> str | None:
+    return _plugins.get(architecture.model_type, (None, None))[1]
 
 
 def presets() -> dict[str, Mapping[str, Any]]:

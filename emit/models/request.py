@@ -8,7 +8,7 @@ from typing import Any
 
 from emit.errors import EmitError
 from emit.layer.request import check_eps
-from emit.models.architecture import Architecture
+from emit.models.architecture import Architecture, plugin_file
 from emit.models.config import Config, architecture_of, read_config
 from emit.models.options import MODEL_OPTIONS, TASK_OPTIONS, read_model_options
 from emit.models.source import Source, read_source
@@ -45,7 +45,10 @@ class ModelRequest:
         return replace(self, options={**self.options, "step": step})
 
     def command(self) -> str:
-        return shlex.join(["stablehlo-emit", "model", self.name, *flags(MODEL_OPTIONS, self.options)])
+        words = ["stablehlo-emit", "model", self.name, *flags(MODEL_OPTIONS, self.options)]
+        if plugin := plugin_file(self.architecture):
+            words += ["--plugin", plugin]
+        return shlex.join(words)
 
 
 def make_model_request(source: Source, relative_to: Path = Path(), /, **settings: Any) -> ModelRequest:

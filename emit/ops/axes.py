@@ -22,7 +22,8 @@ def checked_axes(axes: Sequence[int], shape: Shape) -> Axes:
         raise EmitError("axes is empty; name at least one axis")
     for axis in axes:
         if not -rank <= axis < rank:
-            raise EmitError(f"axis {axis} is out of range for shape {format_shape(shape)}; use {-rank} to {rank - 1}")
+            mend = f"use {-rank} to {rank - 1}" if rank else "a scalar has no axes"
+            raise EmitError(f"axis {axis} is out of range for shape {format_shape(shape)}; {mend}")
     counted = sorted(axis % rank for axis in axes)
     if len(set(counted)) != len(counted):
         raise EmitError(f"axes {','.join(map(str, axes))} repeat an axis; name each once")

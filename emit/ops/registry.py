@@ -4,6 +4,7 @@ import os
 import runpy
 import threading
 import traceback
+from contextvars import ContextVar
 from pathlib import Path
 
 from emit import files, parsers
@@ -38,6 +39,7 @@ _ops = dict(_built_in)
 _plugin_file_of: dict[str, str] = {}
 _loaded: dict[object, None] = {}  # In the order of loading.
 _lock = threading.RLock()
+_loading: ContextVar[str | None] = ContextVar("loading", default=None)
 
 
 def register(op: Op) -> Op:
@@ -86,7 +88,7 @@ def load_plugin(path: PathLike) -> None:
     with _lock:
         if file in _loaded:
             return
-        before = dict(_ops)
+        before, outer = dict(_ops), _loading.set(file.name)
         try:
             runpy.run_path(str(file), run_name="emit_plugin")
         except Exception as error:
@@ -95,8 +97,15 @@ def load_plugin(path: PathLike) -> None:
             lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(file)]
             line = lines[-1] if lines else getattr(error, "lineno", 1)
             raise EmitError(f"{path}:{line}: {type(error).__name__}: {error}") from error
+        finally:
+            _loading.reset(outer)
         _plugin_file_of.update({name: file.name for name, op in _ops.items() if before.get(name) is not op})
         _loaded[file] = None
+
+
+def loading() -> str | None:
+    """The name of the plug-in file that is being run, if one is."""
+    return _loading.get()
 
 
 def loaded_plugins() -> list[Path]:

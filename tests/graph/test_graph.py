@@ -139,6 +139,8 @@ def test_tensors_can_be_looked_for_in_lists():
         (lambda g, x: x + "a", r"add of Tensor\(x"),
         (lambda g, x: x + np.ones((2, 3)), r"add of Tensor\(x"),
         (lambda g, x: x @ x, r"matmul of Tensor\(x: 2x3.*both 3 and 2"),
+        (lambda g, x: g.input("q", 2, "f8E4M3FN") + 1, "dequantize"),
+        (lambda g, x: g.attention(x[None], x[None], x[None], x > 0), "follow its options.*mask"),
         (lambda g, x: x @ 2, "this graph"),
         (lambda g, x: x.sum(2), r"sum of Tensor\(x"),
         (lambda g, x: x.sum((0, 0)), "twice"),

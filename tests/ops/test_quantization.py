@@ -68,6 +68,12 @@ def test_a_graph_takes_fp8_from_one_op_to_the_next():
     assert results["levels"].dtype == ml_dtypes.float8_e4m3fn
 
 
+def test_a_graph_takes_fp8_weights():
+    graph = emit.Graph()
+    y = graph.dequantize(graph.parameter("w", 2, "f8E4M3FN"), graph.full((), 0.5), levels="fp8")
+    same(emit.run(graph.module({"y": y}), [np.array([448, -3], ml_dtypes.float8_e4m3fn)])["y"], [224, -1.5])
+
+
 @pytest.mark.parametrize(
     ("options", "words"),
     [

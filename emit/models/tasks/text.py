@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from emit.errors import EmitError
-from emit.ir.types import compute_type
+from emit.ir.types import Shape, compute_type, format_shape
 from emit.models.architecture import Architecture
 from emit.models.tasks import heads
 from emit.models.tokens import CachedTokens, Tokens
@@ -43,12 +43,14 @@ class TextGeneration:
     ) -> tuple[str, "Tensor"]:
         ids = _ids(net, settings, options)
         if options["step"] not in ("prefill", "decode"):
-            return _output(net, define(Tokens(net, ids, _mask(net, ids), causal=True)))
+            return _output(
+                net, define(Tokens(net, ids, _mask(net, ids), causal=True)), (*ids.shape, settings["vocab_size"])
+            )
         usual = min(_USUAL_CACHE_LENGTH, settings["max_position_embeddings"])
         slots = options["cache_length"] or max(usual, ids.shape[1])
         positions = net.data("positions", ids.shape, "i32", Domain.index(slots, also=[-1]))
         tokens = CachedTokens(net, ids, positions, slots, settings["vocab_size"])
-        name, logits = _output(net, define(tokens))
+        name, logits = _output(net, define(tokens), (ids.shape[0], settings["vocab_size"]), "; use tokens.predicting")
         return name, tokens.marked(logits)
 
     def loss(self, net: "Network", output: "Tensor") -> "Tensor":
@@ -81,7 +83,8 @@ class TextEncoding:
         ids = _ids(net, settings, options)
         mask = _mask(net, ids)
         types = net.data("token_type_ids", ids.shape, "i32", Domain.index(settings["type_vocab_size"]))
-        return _output(net, define(Tokens(net, ids, mask, causal=False), types))
+        shape = (ids.shape[0], net.num_labels) if net.num_labels else (*ids.shape, settings["vocab_size"])
+        return _output(net, define(Tokens(net, ids, mask, causal=False), types), shape)
 
     def loss(self, net: "Network", output: "Tensor") -> "Tensor":
         return net.apply("softmax_cross_entropy", output, _token_labels(net, output), ignore_index=IGNORED_LABEL)
@@ -103,5 +106,8 @@ def _token_labels(net: "Network", logits: "Tensor") -> "Tensor":
     return net.data("labels", logits.shape[:-1], "i32", Domain.index(logits.shape[-1], also=[IGNORED_LABEL]))
 
 
-def _output(net: "Network", output: "Tensor") -> tuple[str, "Tensor"]:
+def _output(net: "Network", output: "Tensor", of_logits: Shape, mend: str = "") -> tuple[str, "Tensor"]:
+    if net.head and output.shape != of_logits:
+        mend *= len(output.shape) != len(of_logits)
+        raise EmitError(f"the logits need the shape {format_shape(of_logits)}, and are {output!r}{mend}")
     return "logits" if net.head else "last_hidden_state", output.astype(compute_type(net.dtype))
