@@ -62,8 +62,8 @@ module {
     %stored_2_b = stablehlo.broadcast_in_dim %stored_2, dims = [0, 1, 2, 3] : (tensor<2x1x2x7xf32>) -> tensor<2x1x2x7x4xf32>
     %v_b = stablehlo.broadcast_in_dim %v, dims = [0, 1, 3, 4] : (tensor<2x1x7x4xf32>) -> tensor<2x1x2x7x4xf32>
     %stored_2_b_v_b = stablehlo.multiply %stored_2_b, %v_b : tensor<2x1x2x7x4xf32>
-    %stored_2_b_v_b_6d = stablehlo.reshape %stored_2_b_v_b : (tensor<2x1x2x7x4xf32>) -> tensor<2x1x2x1x7x4xf32>
-    %parts = stablehlo.reduce(%stored_2_b_v_b_6d init: %zero) across dimensions = [4] : (tensor<2x1x2x1x7x4xf32>, tensor<f32>) -> tensor<2x1x2x1x4xf32>
+    %stored_2_b_v_b_6d = stablehlo.reshape %stored_2_b_v_b : (tensor<2x1x2x7x4xf32>) -> tensor<2x1x2x7x1x4xf32>
+    %parts = stablehlo.reduce(%stored_2_b_v_b_6d init: %zero) across dimensions = [3] : (tensor<2x1x2x7x1x4xf32>, tensor<f32>) -> tensor<2x1x2x1x4xf32>
       reducer(%parts$a: tensor<f32>, %parts$b: tensor<f32>) {
         // A sum, spelled so that XLA compiles it with its terms and does not call a library.
         %parts$n = stablehlo.negate %parts$b : tensor<f32>

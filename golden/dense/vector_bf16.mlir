@@ -21,17 +21,16 @@ module {
     %stored_2_b = stablehlo.broadcast_in_dim %stored_2, dims = [0, 2] : (tensor<2x40xf32>) -> tensor<2x3x40xf32>
     %stored_b = stablehlo.broadcast_in_dim %stored, dims = [1, 2] : (tensor<3x40xf32>) -> tensor<2x3x40xf32>
     %stored_2_b_stored_b = stablehlo.multiply %stored_2_b, %stored_b : tensor<2x3x40xf32>
-    %stored_2_b_stored_b_5d = stablehlo.reshape %stored_2_b_stored_b : (tensor<2x3x40xf32>) -> tensor<2x3x1x5x8xf32>
-    %parts = stablehlo.reduce(%stored_2_b_stored_b_5d init: %zero) across dimensions = [3] : (tensor<2x3x1x5x8xf32>, tensor<f32>) -> tensor<2x3x1x8xf32>
+    %stored_2_b_stored_b_4d = stablehlo.reshape %stored_2_b_stored_b : (tensor<2x3x40xf32>) -> tensor<2x3x5x8xf32>
+    %parts = stablehlo.reduce(%stored_2_b_stored_b_4d init: %zero) across dimensions = [2] : (tensor<2x3x5x8xf32>, tensor<f32>) -> tensor<2x3x8xf32>
       reducer(%parts$a: tensor<f32>, %parts$b: tensor<f32>) {
         // A sum, spelled so that XLA compiles it with its terms and does not call a library.
         %parts$n = stablehlo.negate %parts$b : tensor<f32>
         %parts$c = stablehlo.subtract %parts$a, %parts$n : tensor<f32>
         stablehlo.return %parts$c : tensor<f32>
       }
-    %parts_stored = stablehlo.optimization_barrier %parts : tensor<2x3x1x8xf32>
-    %parts_stored_3d = stablehlo.reshape %parts_stored : (tensor<2x3x1x8xf32>) -> tensor<2x3x8xf32>
-    %sums = stablehlo.dot_general %parts_stored_3d, %one_2, contracting_dims = [2] x [0], precision = [HIGHEST, HIGHEST] : (tensor<2x3x8xf32>, tensor<8xf32>) -> tensor<2x3xf32>
+    %parts_stored = stablehlo.optimization_barrier %parts : tensor<2x3x8xf32>
+    %sums = stablehlo.dot_general %parts_stored, %one_2, contracting_dims = [2] x [0], precision = [HIGHEST, HIGHEST] : (tensor<2x3x8xf32>, tensor<8xf32>) -> tensor<2x3xf32>
     %bias_b = stablehlo.broadcast_in_dim %bias, dims = [1] : (tensor<3xf32>) -> tensor<2x3xf32>
     %y = stablehlo.add %sums, %bias_b : tensor<2x3xf32>
     return %y : tensor<2x3xf32>

@@ -44,8 +44,8 @@ module {
     // One loop unpacks, multiplies and sums.
     %scales_b = stablehlo.broadcast_in_dim %scales, dims = [1, 2] : (tensor<3x2xf32>) -> tensor<2x3x2x16xf32>
     %pairs_scales_b = stablehlo.multiply %pairs, %scales_b : tensor<2x3x2x16xf32>
-    %pairs_scales_b_5d = stablehlo.reshape %pairs_scales_b : (tensor<2x3x2x16xf32>) -> tensor<2x3x1x2x16xf32>
-    %parts = stablehlo.reduce(%pairs_scales_b_5d init: %zero) across dimensions = [3] : (tensor<2x3x1x2x16xf32>, tensor<f32>) -> tensor<2x3x1x16xf32>
+    %pairs_scales_b_5d = stablehlo.reshape %pairs_scales_b : (tensor<2x3x2x16xf32>) -> tensor<2x3x2x1x16xf32>
+    %parts = stablehlo.reduce(%pairs_scales_b_5d init: %zero) across dimensions = [2] : (tensor<2x3x2x1x16xf32>, tensor<f32>) -> tensor<2x3x1x16xf32>
       reducer(%parts$a: tensor<f32>, %parts$b: tensor<f32>) {
         // A sum, spelled so that XLA compiles it with its terms and does not call a library.
         %parts$n = stablehlo.negate %parts$b : tensor<f32>
