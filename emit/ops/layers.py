@@ -32,28 +32,28 @@ def _has_elements(shape: Shape, dtype: str, options: Options) -> bool:
     return is_static(shape) and 0 not in shape
 
 
-def _for_few_rows(shape: Shape, dtype: str, options: Options) -> str | None:
-    """The spelling that reads the matrix quickest on XLA's CPU back end, if the rows are few enough for it to count."""
-    rows, stored = known_elements(shape[:-1]), dtype if options["weights"] == "f32" else options["weights"]
-    if rows > (1 if stored in ("f32", "f64") else _FEW_ROWS):
-        return None
-    return "blocks" if stored == "int4" and rows > 1 else "vector"
+def _quickest_reading(shape: Shape, dtype: str, options: Options) -> str | None:
+    """The spelling that reads the matrix quickest on XLA's CPU back end, where reading it counts."""
+    rows, stored = known_elements(shape[:-1]), options["weights"]
+    if rows <= (1 if stored == "int4" or (stored == "f32" and dtype in ("f32", "f64")) else _FEW_ROWS):
+        return "vector"
+    return None if stored == "f32" else "late"
 
 
-def _few_rows_spelling(name: str, summary: str) -> Spelling:
+def _reading_spelling(name: str, summary: str) -> Spelling:
     return Spelling(
         name,
         f"ops/dense_{name}.j2",
-        f"for a few rows: {summary}",
+        summary,
         needs="static sizes, none of them 0",
         applies=_has_elements,
-        chosen_by={"xla-cpu": lambda *case: _for_few_rows(*case) == name},
+        chosen_by={"xla-cpu": lambda *case: _quickest_reading(*case) == name},
     )
 
 
 def _widens_many_rows(shape: Shape, dtype: str, options: Options) -> bool:
     """Whether x and the weight together are smaller than dy."""
-    if not is_static(shape):
+    if not is_static(shape) or options["weights"] != "f32":
         return False
     rows, width = known_elements(shape[:-1]), known_elements(shape[-1:])
     features: int = options["features"] or width
@@ -142,8 +142,8 @@ OPS = [
                 "dweight as the transpose of xᵀ·dy",
                 chosen_by={"xla-cpu": _widens_many_rows},
             ),
-            _few_rows_spelling("vector", "a fused sum that reads the matrix as it is stored"),
-            _few_rows_spelling("blocks", "a loop that widens 128 rows of the matrix at a time"),
+            _reading_spelling("vector", "for a few rows: a fused sum that reads the matrix as it is stored"),
+            _reading_spelling("late", "for narrow weights: widens the matrix only once x is there"),
         ],
         aliases=["linear"],
         implied_options=implied_by_weight,

@@ -1,5 +1,5 @@
 // Backward of dense: y = x @ transpose(weight) + bias.
-// stablehlo-emit gen dense --shape 2x5 --features 130 --weights f16 --direction backward --spelling blocks
+// stablehlo-emit gen dense --shape 2x5 --features 130 --weights f16 --direction backward --spelling late
 module {
   func.func @main(
     %x: tensor<2x5xf32> loc("x"),
