@@ -46,13 +46,15 @@ def complete(
 ) -> Completion:
     """Decode greedily, up to `max_tokens` or the end of the text. `on_text` gets each piece as it comes.
 
-    `options` are `model`'s. `length` is how much of the prompt one step takes.
+    `options` are `model`'s. `length` is how much of the prompt one step takes. On PJRT's CPU, `target` is
+    "xla-cpu" unless it is given.
     """
     most = parsers.named("max_tokens", parsers.whole_number, max_tokens)
     runner = choose(backend, device, backend_command, timeout)
     if options.get("step") is not None:
         raise EmitError("complete runs the steps prefill and decode itself; leave out step")
     options = {name: value for name, value in options.items() if value is not None} | {"step": "prefill"}
+    options.setdefault("target", "xla-cpu" if runner.is_default else "generic")
     options.setdefault("batch", options.get("data_parallel", 1))
     request = make_model_request(source, **options)
     tokenizer, ends = _tokenizer(source), _end_tokens(source)

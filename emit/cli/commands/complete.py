@@ -7,6 +7,7 @@ import emit
 from emit.cli.backend_flags import BACKEND_KEYWORDS, add_backend_flags, ask_for_host_devices
 from emit.cli.output import show
 from emit.cli.parser import Parser, keywords
+from emit.models.options import DECODING_OPTIONS
 
 SUMMARY = "continue a prompt with a language model"
 
@@ -17,7 +18,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument("--max-tokens", metavar="N", help="the most new tokens (default: 32)")
     add_backend_flags(parser)
     parser.add_json()
-    parser.add_model_settings()
+    parser.add_settings("models", DECODING_OPTIONS)
 
 
 def run(args: Namespace) -> int:
