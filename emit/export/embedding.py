@@ -6,7 +6,6 @@ from typing import Any
 
 import jax
 import jax.extend.core
-from jax.custom_derivatives import SymbolicZero
 from jax.interpreters import batching
 from jax.interpreters import mlir as jax_mlir
 from jaxlib.mlir.dialects import func
@@ -119,12 +118,11 @@ def _differentiable(request: Request) -> tuple[Module, Callable[..., Any]]:
     def apply(*inputs: Any) -> tuple[Any, ...]:
         return tuple(_call.bind(*inputs, module=forward))
 
-    def remember(*primals: Any) -> tuple[Any, Any]:
-        inputs = [primal.value for primal in primals]
+    def remember(*inputs: Any) -> tuple[Any, Any]:
         return apply(*inputs), inputs
 
     function = jax.custom_vjp(apply)
-    function.defvjp(remember, partial(_pull_back, request, forward), symbolic_zeros=True)
+    function.defvjp(remember, partial(_pull_back, request, forward))  # An eager shard_map takes no symbolic zeros.
     return forward, function
 
 
@@ -132,20 +130,17 @@ def _pull_back(request: Request, forward: Module, inputs: Sequence[Any], cotange
     flowing = {
         f"d{spec.name}": cotangent
         for spec, cotangent in zip(forward.outputs, cotangents, strict=True)
-        if spec.dtype in FLOAT_TYPES and not isinstance(cotangent, SymbolicZero)
+        if spec.dtype in FLOAT_TYPES
     }
     if not flowing:
         return (None,) * len(inputs)
     if "backward" not in request.directions:
         raise EmitError(f"{request.op.name} has no backward, so JAX cannot differentiate it")
     backward = emit_op(request.going("backward"))
-    given = [
-        flowing.pop(spec.name) if spec.name in flowing else jax.numpy.zeros(spec.shape, numpy_type(spec.dtype))
-        for spec in backward.inputs[len(inputs) :]
-    ]
+    given = [flowing.pop(spec.name) for spec in backward.inputs[len(inputs) :]]
     results = _call.bind(*_varying_alike([*inputs, *given]), module=backward)
-    # What is left flows into a result that the backward does not cover, such as a running statistic. A loop's
-    # carry brings zeros there, which cannot be told from a true gradient until they run.
+    # What is left flows into a result that the backward does not cover, such as a running statistic. An unused
+    # one brings zeros there, which cannot be told from a true gradient until they run.
     for cotangent in flowing.values():
         results = [jax.numpy.where((cotangent != 0).any(), jax.numpy.nan, gradient) for gradient in results]
     gradients = {spec.name: gradient for spec, gradient in zip(backward.outputs, results, strict=True)}

@@ -23,10 +23,10 @@ def sharded(function, out_specs, **options):
     return jax.shard_map(function, mesh=mesh, in_specs=(P("data"), P()), out_specs=out_specs, **options)
 
 
-@pytest.mark.parametrize("check_vma", [True, False])
-def test_under_shard_map_a_shared_weight_gets_the_whole_gradient(check_vma):
+@pytest.mark.parametrize(("check_vma", "wrap"), [(True, jax.jit), (False, jax.jit), (True, lambda eager: eager)])
+def test_under_shard_map_a_shared_weight_gets_the_whole_gradient(check_vma, wrap):
     def loss(function):
-        return jax.jit(jax.value_and_grad(lambda x, gamma: (function(x, gamma) ** 3).sum(), (0, 1)))(X, GAMMA)
+        return wrap(jax.value_and_grad(lambda x, gamma: (function(x, gamma) ** 3).sum(), (0, 1)))(X, GAMMA)
 
     got = loss(sharded(emit.jax_function("rms_norm"), P("data"), check_vma=check_vma))
     for pair in zip(jax.tree.leaves(got), jax.tree.leaves(loss(plain_rms_norm)), strict=True):
