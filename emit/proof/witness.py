@@ -132,7 +132,8 @@ class Probe:
             return None
         claim, inputs = self._claim, {name: array.tolist() for name, array in self._arrays(point).items()}
         digits = next((n for n in (17, 40) if mpmath.nstr(fine.got, n) != mpmath.nstr(fine.want, n)), 60)
-        got, want = (mpmath.nstr(mpmath.chop(each, 10.0**-_DIGITS * fine.gap), digits) for each in fine[:2])
+        noise = 10.0**-_DIGITS * (1 if fine.gap == mpmath.inf else fine.gap)
+        got, want = (mpmath.nstr(mpmath.chop(each, noise), digits) for each in fine[:2])
         return Counterexample(claim.statement, claim.result, claim.index, inputs, got, want)
 
     def _sensitivity(self, point: Point, sides: Sides) -> Real:

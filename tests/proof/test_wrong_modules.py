@@ -64,6 +64,11 @@ def test_a_removable_nan_is_not_proved_without_an_op_either(name):
     assert "finite" in report.reason
 
 
+def test_a_witness_of_nan_says_the_true_value():
+    example = emit.prove_pair(pair(WRONG_SWISH["0/0"], (3,), backward=slope)[0], op="swish").counterexample
+    assert (example.got, float(example.want)) == ("nan", pytest.approx(3 / (1 + np.exp(-3))))
+
+
 def test_a_boundary_that_holds_no_float_is_not_skipped():
     texts = pair(lambda x: jnp.where(x * x == 2, 1000, silu(x)), (3,), backward=slope)
     assert emit.prove_pair(*texts, "swish").verdict == "undecided"
