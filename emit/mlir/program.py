@@ -61,6 +61,8 @@ def read_program(source: Source, label: str = "the module") -> Program:
         source, label = read_source(source)
     if isinstance(source, str) and source.endswith((".mlir", ".mlirbc")) and "\n" not in source:
         raise EmitError(f"a str is read as MLIR text; for the file, give pathlib.Path({source!r})")
+    if not isinstance(source, Module | str | bytes):
+        raise EmitError(f"expected an emit.Module, MLIR text, an artifact or a path, and got a {type(source).__name__}")
     content = source.text if isinstance(source, Module) else source
     module = bindings.parse(content, label)
     entry = bindings.entry(module, label)
@@ -70,9 +72,9 @@ def read_program(source: Source, label: str = "the module") -> Program:
     return Program(content, label, inputs, outputs, bindings.partitions(module), bindings.donated(entry))
 
 
-def read_file(file: files.PathLike | Module) -> Program:
-    """For a `file` argument, where a str is a path."""
-    return read_program(file if isinstance(file, Module) else Path(file), "the given module")
+def read_file(file: Source) -> Program:
+    """For a `file` argument, where a str of one line is a path."""
+    return read_program(Path(file) if isinstance(file, str) and "\n" not in file else file, "the given module")
 
 
 def to_ir(module: Module | str, context: Any = None) -> Any:

@@ -8,14 +8,12 @@ from emit import parsers
 from emit.arrays import memory
 from emit.backends.runner import BackendChoice, choose
 from emit.errors import EmitError
-from emit.files import PathLike
 from emit.ir.types import format_shape
 from emit.layer.emitter import emit_op
 from emit.layer.keywords import yield_to_op
 from emit.layer.request import DIRECTIONS, Request, concrete_requests
 from emit.mlir.infer import request_for
-from emit.mlir.program import Program, matching, read_file, read_program
-from emit.text.module import Module
+from emit.mlir.program import Program, Source, matching, read_file, read_program
 from emit.verify.bounds import CLASSIC_RANGE, Trial
 from emit.verify.expectations import Trials, result_specs
 from emit.verify.inputs import Recipe
@@ -33,7 +31,7 @@ def check(
     shape: ShapeLike | None = None,
     *,
     direction: str | None = None,
-    file: PathLike | Module | None = None,
+    file: Source | None = None,
     kinds: Kinds | None = None,
     slack: float | None = None,
     backend: BackendChoice = "pjrt",

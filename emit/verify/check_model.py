@@ -5,12 +5,11 @@ from typing import Any
 
 from emit import parsers
 from emit.backends.runner import BackendChoice, choose
-from emit.files import PathLike
 from emit.mlir.program import Program, matching, read_file, read_program
+from emit.mlir.program import Source as MlirSource
 from emit.models.request import ModelRequest, make_model_request
 from emit.models.source import Source
 from emit.models.steps import define, emit_model
-from emit.text.module import Module
 from emit.verify.judge import Kinds, concluded, judge, listed, read_kinds, read_slack, slack_notes
 from emit.verify.model_inputs import settings
 from emit.verify.model_trials import model_trials
@@ -20,7 +19,7 @@ from emit.verify.report import CheckReport
 def check_model(
     source: Source,
     *,
-    file: PathLike | Module | None = None,
+    file: MlirSource | None = None,
     kinds: Kinds | None = None,
     slack: float | None = None,
     backend: BackendChoice = "pjrt",

@@ -19,9 +19,8 @@ from emit.ir.types import NARROW_TYPES
 from emit.layer.emitter import emit_op
 from emit.layer.keywords import yield_to_op
 from emit.mlir.infer import request_for
-from emit.mlir.program import matching, read_file, read_program
+from emit.mlir.program import Source, matching, read_file, read_program
 from emit.ops import registry
-from emit.text.module import Module
 from emit.verify import bounds
 from emit.verify.activation_inputs import hard_values
 from emit.verify.bounds import CHUNK as CHUNK
@@ -101,7 +100,7 @@ def sweep(
     dtype: Any = None,
     direction: str | None = None,
     exhaustive: bool = False,
-    file: PathLike | Module | None = None,
+    file: Source | None = None,
     plot: PathLike | None = None,
     backend: BackendChoice = "pjrt",
     device: str = "cpu",

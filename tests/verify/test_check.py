@@ -210,3 +210,11 @@ def test_a_file_gives_the_sizes_and_the_dtype(op, inferred, given):
 def test_a_file_that_has_lost_its_bias_is_not_taken_for_a_layer_without_one():
     with pytest.raises(emit.EmitError, match="has the signature"):
         emit.check("dense", file=emit.generate("dense", "2x3", features=5, bias=False))
+
+
+def test_file_takes_whatever_run_takes():
+    module = emit.generate("relu6", 4)
+    for file in (module.text, emit.to_portable(module)):
+        assert emit.check("relu", file=file, backend="numpy").verdict == "wrong"
+    with pytest.raises(emit.EmitError, match="got a list"):
+        emit.check("relu", file=[module])

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from emit.errors import EmitError, UnsupportedError
-from emit.files import PathLike
 from emit.ir.types import FLOAT_TYPES
 from emit.mlir.program import Program, matching, read_file, read_program
+from emit.mlir.program import Source as MlirSource
 from emit.mlir.tree import Op, Value, read_tree
 from emit.models.request import make_model_request
 from emit.models.source import Source
@@ -49,7 +49,7 @@ class NetworkReport(ProofReport):
 def prove_model(
     source: Source | None = None,
     *,
-    file: PathLike | Module | None = None,
+    file: MlirSource | None = None,
     timeout: float = 60,
     **options: Any,
 ) -> NetworkReport:
