@@ -4,6 +4,7 @@ import importlib
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from types import ModuleType
 
 
@@ -13,6 +14,10 @@ class EmitError(ValueError):
 
 class UnsupportedError(EmitError):
     """A back end cannot compile or run a module that is valid."""
+
+
+class UnknownAttributeError(EmitError, AttributeError):
+    """A method that a graph or tensor lacks. It is an AttributeError too, so that `hasattr` works."""
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> EmitError:
@@ -40,10 +45,16 @@ def blamed_on(culprit: str) -> Iterator[None]:
     """Report a failure in a plug-in's function as bad input, at its file and line."""
     try:
         yield
-    except (EmitError, MemoryError):
+    except MemoryError:
         raise
     except Exception as error:
         # The frames are this generator, our caller, and then the function that it called.
-        called = traceback.extract_tb(error.__traceback__)[2:3]
-        place = "".join(f" at {frame.filename}:{frame.lineno}" for frame in called)
-        raise EmitError(f"{culprit} failed{place}: {type(error).__name__}: {error}") from error
+        called = traceback.extract_tb(error.__traceback__)[2:]
+        own = [frame for frame in called if frame.filename == called[0].filename][-1:]
+        place = "".join(f" at {frame.filename}:{frame.lineno}" for frame in own)
+        if not isinstance(error, EmitError):
+            raise EmitError(f"{culprit} failed{place}: {type(error).__name__}: {error}") from error
+        # What a plug-in raises itself is meant for its user. What we raise at its call needs the line.
+        if own and own[0] is not called[-1] and not Path(own[0].filename).is_relative_to(Path(__file__).parent):
+            error.args = (f"{culprit} failed{place}: {error}",)
+        raise

@@ -107,6 +107,11 @@ def test_a_plugged_in_model_names_its_file_in_its_header(cli, tmp_path):
     [
         ("tokens.predicting", "", "prefill", ["shape 1x7", "tokens.predicting"]),
         ("x, 7)", "x, 6)", "grad", ["shape 1x3x7"]),
+        ("return net", "x = x + x[0]; return net", "forward", ["bigram.py:5", "cannot combine"]),
+        ("return net", "tokens.attend(0, x, x, x, 3); return net", "forward", ["bigram.py:5", "3 heads"]),
+        ("return net", "net.weight('w', (2, 3), initial='a'); return net", "forward", ["initial w"]),
+        ("x, 7)", "x, 7, split='in')", "forward", ["unknown split"]),
+        ('"bigram": {}', '"bigram": 3', "forward", ["bigram.py:6", "presets"]),
         ('("vocab_size", int, 7), ', "", "forward", ["bigram.py:6", "vocab_size"]),
     ],
 )

@@ -68,7 +68,9 @@ def test_a_line_means_what_it_says(line, want, dtype, define):
         ("table([[1, 2], [3]], %x)", "rows of one length"),
         ("indices(%x, 1)", "does not fit"),
         ("branch(scope, %x > 0, 'y', caller=none)", "Boolean scalar"),
-        ("sum(2, 0)", ""),
+        ("sum(2, 0)", r"sum\(.*cannot take \(2, 0\)"),
+        ("exp(%x, 2)", r"exp\(.*cannot take \(a tensor, 2\)"),
+        ("max(%x, 0.5)", r"max\(\w+, axes\) cannot take"),
     ],
 )
 def test_a_line_without_meaning_is_named(line, words, define):

@@ -1,8 +1,9 @@
 """Runs a formula template: its vocabulary, its `%names`, and its errors."""
 
+import inspect
 import math
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache, partial
 from typing import Any
@@ -15,7 +16,7 @@ from emit.formula.scope import Scope, branch, repeat
 from emit.formula.syntax import BACKWARD_BEGINS, formula_environment
 from emit.ir import fused, indexing, literals, movement, pointwise, products, reductions, sizes
 from emit.ir.statements import Builder, Origin, Port
-from emit.ir.types import format_shape
+from emit.ir.types import FormulaError, format_shape
 from emit.ir.value import Value
 
 
@@ -128,10 +129,27 @@ VOCABULARY: dict[str, Any] = dict(  # noqa: C408
 )  # fmt: skip
 
 
+def _explaining(word: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    """Python's own error would name our function and classes, which a template's author has never seen."""
+
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        try:
+            return function(*arguments, **keywords)
+        except (TypeError, AttributeError) as error:
+            given = ["a tensor" if isinstance(each, Value) else str(each) for each in arguments]
+            given += [f"{name}=…" for name in keywords]
+            taken = ", ".join(inspect.signature(function).parameters)
+            raise FormulaError(f"{word}({taken}) cannot take ({', '.join(given)})") from error
+
+    return call
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = formula_environment()
-    environment.globals.update(VOCABULARY)
+    for word, meaning in VOCABULARY.items():
+        is_plain = callable(meaning) and meaning not in (branch, repeat)  # These run lines of the template.
+        environment.globals[word] = _explaining(word, meaning) if is_plain else meaning
     return environment
 
 

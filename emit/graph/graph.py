@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Literal
 
 from emit import parsers
-from emit.errors import EmitError
+from emit.errors import EmitError, UnknownAttributeError
 from emit.graph.gradients import walk_back
 from emit.graph.layers import LayerFunctions, gradient_type, layer_name
 from emit.graph.signature import Argument, Partition, ports, read_mesh, read_partition
@@ -168,7 +168,7 @@ class Graph:
         try:
             return partial(self.op, registry.find(name).name)
         except EmitError as error:
-            raise AttributeError(str(error)) from None
+            raise UnknownAttributeError(str(error)) from None
 
     def op(self, name: str | Op, *inputs: Tensor, spelling: str | None = None, **options: Any) -> Any:
         """Apply an op. It gives its one result, or a tuple of its results and then the inputs that it updates."""

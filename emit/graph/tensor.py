@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import cached_property
 from numbers import Integral, Real
 from string import ascii_uppercase
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from emit import parsers
-from emit.errors import EmitError
+from emit.errors import EmitError, UnknownAttributeError
 from emit.graph.primitives import PRIMITIVES
 from emit.graph.tape import Tape, blaming, describe
 from emit.ir.literals import Number, exact
@@ -86,6 +86,15 @@ class Tensor:
     __rmatmul__ = _refusal("@ with a number or an array", "make a tensor with graph.matrix")
     __setitem__ = _refusal("assignment", "make a new tensor with graph.where or graph.concatenate")
     __float__ = __int__ = __array__ = _refusal("reading its value", "it has none until the module runs")
+    __len__ = _refusal("len", "use shape[0]")
+
+    if not TYPE_CHECKING:  # A type checker would take any name for an attribute.
+
+        def __getattr__(self, name):
+            if name.startswith("_"):
+                raise AttributeError(name)
+            methods = ", ".join(each for each in vars(Tensor) if not each.startswith("_"))
+            raise UnknownAttributeError(f"{self!r} has no {name}; ops are methods of the graph, and it has {methods}")
 
     def __eq__(self, other: object) -> "Tensor":  # type: ignore[override]
         return _Equality("EQ", self, other) if isinstance(other, Tensor | Real) else NotImplemented
@@ -97,6 +106,9 @@ class Tensor:
         if self.dtype == "i1":
             raise EmitError(f"{self!r} has no value until the module runs; use graph.where, or &, | and ~")
         return True
+
+    def __pos__(self) -> "Tensor":
+        return self
 
     def __neg__(self) -> "Tensor":
         return self._apply("negate")

@@ -79,7 +79,7 @@ class Value:
 
     def __pow__(self, exponent: int) -> "Value":
         if not isinstance(exponent, int) or exponent < 1:
-            raise FormulaError("a power needs a whole exponent of at least 1")
+            raise FormulaError("a power needs a whole exponent of at least 1; for any other, use power(a, b)")
         if exponent > 3:
             root = self ** (exponent // 2)
             return root * root * (self if exponent % 2 else 1)

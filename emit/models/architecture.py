@@ -47,6 +47,9 @@ def register_architecture(architecture: Architecture) -> Architecture:
         raise EmitError(f"expected an emit.Architecture, and got {architecture!r}")
     if not dataclasses.is_dataclass(architecture.config):
         raise EmitError(f"the config of {architecture.model_type} must be a dataclass")
+    named = architecture.presets
+    if not isinstance(named, Mapping) or not all(isinstance(config, Mapping) for config in named.values()):
+        raise EmitError(f"the presets of {architecture.model_type} must be configs by name, and are {named!r}")
     fields = {each.name for each in dataclasses.fields(architecture.config)}
     for name in TASKS[parsers.one_of("task", list(TASKS))(architecture.task)]:
         if name not in fields:

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from typing import Any, Literal
 
 from emit import parsers
-from emit.errors import EmitError
+from emit.errors import EmitError, unknown
 from emit.graph.graph import Graph
 from emit.graph.tensor import Tensor
 from emit.ir.types import compute_type
@@ -96,6 +96,8 @@ class Network:
 
     def weight(self, name: str, *shape: int, initial: float | None = None, dtype: str | None = None) -> Tensor:
         """A master weight, which is at least f32, converted to `dtype` or else to the network's."""
+        shape = parsers.named(name, parsers.integers, shape[0] if len(shape) == 1 else shape)
+        initial = None if initial is None else parsers.named(f"the initial {name}", parsers.real, initial)
         return self._master(name, shape, initial).astype(dtype or self.dtype)
 
     def dense(
@@ -109,6 +111,8 @@ class Network:
         transposed: bool = False,
     ) -> Tensor:
         """`bias` may be the name of one. The name of an earlier layer or table ties the weight to that."""
+        if split not in _AXIS:
+            raise unknown("split", split, ("output", "input"))
         matrix = self._matrix(f"{name}.weight", features, x.shape[-1], split, transposed)
         biases = []
         if bias:

@@ -4,6 +4,7 @@ import math
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from emit import parsers
 from emit.errors import EmitError
 
 if TYPE_CHECKING:  # Reading a request loads no graph.
@@ -33,7 +34,11 @@ class Tokens:
         self, layer: int, q: "Tensor", k: "Tensor", v: "Tensor", heads: int, window: int | None = None, **options: Any
     ) -> "Tensor":
         """Attention of [B, T, heads·d] on [B, T, kv_heads·d]. A token sees the last `window` keys at most."""
-        kv_heads, devices = k.shape[-1] * heads // q.shape[-1], self._net.tensor_parallel
+        heads = parsers.named("heads", parsers.positive_integer, heads)
+        width = q.shape[-1] // heads if q.shape[:-1] == k.shape[:-1] == v.shape[:-1] == self.ids.shape else 0
+        if not width or q.shape[-1] % heads or k.shape[-1] % width:
+            raise EmitError(f"attend takes [B, T, heads·d] and [B, T, kv_heads·d], and got {heads} heads of {q, k, v}")
+        kv_heads, devices = k.shape[-1] // width, self._net.tensor_parallel
         for what, count in (("num_attention_heads", heads), ("num_key_value_heads", kv_heads)):
             if count % devices:
                 raise EmitError(f"tensor_parallel must divide {what} = {count}, and is {devices}")
