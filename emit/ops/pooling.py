@@ -11,7 +11,8 @@ from emit.ops.record import Input, Op, Plan, Spelling
 from emit.ops.windows import Slide, image_sizes, need_a_window
 from emit.options import Option, Options
 
-_LONGEST_KERNEL = 1024  # Where each row and column of it is written out.
+# Where each row and column of the kernel is written out. A maximum's backward also compares each with each.
+_LONGEST_KERNEL = {"max_pool": 64, "avg_pool": 1024}
 
 
 def _slides(op: str, shape: Shape, options: Options) -> list[Slide]:
@@ -31,8 +32,8 @@ def _slides(op: str, shape: Shape, options: Options) -> list[Slide]:
 
 def _plan(op: str, shape: Shape, options: Options, spelling: str) -> Plan:
     slides = _slides(op, shape, options)
-    if (op == "max_pool" or not is_static(shape)) and max(options["kernel"]) > _LONGEST_KERNEL:
-        raise EmitError(f"the {format_shape(options['kernel'])} kernel has a side over {_LONGEST_KERNEL}")
+    if (op == "max_pool" or not is_static(shape)) and max(options["kernel"]) > _LONGEST_KERNEL[op]:
+        raise EmitError(f"the {format_shape(options['kernel'])} kernel has a side over {_LONGEST_KERNEL[op]}")
     if max(slide.before + slide.size + slide.after + slide.stride for slide in slides) >= 2**31:
         raise EmitError(f"the padded image and one stride must fit an i32, and the shape is {format_shape(shape)}")
     variables = {

@@ -91,3 +91,15 @@ def test_check_takes_jaxs_max_pool_and_sees_another_order_of_ties(change, fails_
     options = {"kernel": 3, "stride": 2, "direction": "backward", "file": file}
     kinds = ("ordinary", "ties")
     assert {kind for kind in kinds if not emit.check("max_pool", kinds=kind, **options)} == fails_on
+
+
+def test_a_maximum_keeps_its_gradient_if_a_compiler_rounds_x_in_two_ways():
+    """XLA works a cheap x out again for each of its users, and fuses a multiply into an add in only some of them."""
+    text = emit.generate("max_pool", (2, 3, 7, 6), kernel=3, stride=2, padding=1, direction="backward").text
+    x, dy = np.random.default_rng(0).standard_normal((2, 3, 7, 6), np.float32), np.ones((2, 3, 4, 3), np.float32)
+    (line,) = [line for line in text.splitlines() if '"stablehlo.reduce_window"(%x,' in line]
+    x_type = "tensor<2x3x7x6xf32>"
+    rounded = f"%other = stablehlo.reduce_precision %x, format = e8m20 : {x_type}\n{line.replace('(%x,', '(%other,')}"
+    want, got = (emit.run(each, [x, dy], backend="numpy")["dx"] for each in (text, text.replace(line, rounded)))
+    assert want.sum() == dy.sum()
+    np.testing.assert_array_equal(got, want)
