@@ -27,6 +27,9 @@ SMALL_MODELS = {
     name: json.loads((ROOT / "golden" / "models" / f"{name}.json").read_text())
     for name in ("convnext", "vit", "dinov2")
 }
+BATCH_NORM_MODELS = {
+    name: json.loads((ROOT / "golden" / "models" / f"{name}.json").read_text()) for name in ("resnet", "efficientnet")
+}
 
 
 def directions(case):

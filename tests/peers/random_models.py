@@ -6,13 +6,16 @@ from safetensors.numpy import load_file
 
 
 def random_model(config, auto=transformers.AutoModelForImageClassification, **options):
-    """With every weight far from its initial value, layer scales included."""
+    """With every weight far from its initial value, layer scales and running statistics included."""
     torch.manual_seed(0)
     model = auto.from_config(transformers.AutoConfig.for_model(**config), **options).eval()
     for weight in model.parameters():
         weight.data = (
             torch.randn_like(weight) / weight[0].numel() ** 0.5 if weight.ndim > 1 else torch.rand_like(weight)
         )
+    for name, statistic in model.named_buffers():
+        if "running_" in name:
+            statistic.data = torch.rand_like(statistic) + (0.5 if name.endswith("var") else -0.5)
     return model
 
 
