@@ -11,7 +11,12 @@ from emit.text.module import Module
 
 
 def model(
-    source: Source, *, batch: int = 1, step: str = "forward", save_weights: files.PathLike | None = None, **options: Any
+    source: Source,
+    *,
+    batch: int | str = 1,
+    step: str = "forward",
+    save_weights: files.PathLike | None = None,
+    **options: Any,
 ) -> Module:
     """Render a network. `source` is a preset, a folder, a config.json, a hub name or a config's contents.
 

@@ -60,6 +60,7 @@ def _implied_by(theirs: Program, request: ModelRequest) -> dict[str, Any]:
         sizes["cache_length"] = data[2].shape[2]
         implied["step"] = "prefill"  # With one token a row, that is the decode step too.
     taken = ("batch", *request.task.options)
+    implied |= {"batch": "B"} if isinstance(sizes.get("batch"), str) else {}
     return implied | {name: size for name, size in sizes.items() if name in taken and isinstance(size, int) and size}
 
 

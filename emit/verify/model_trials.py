@@ -1,6 +1,8 @@
 """What the reference says each result of a network's steps should be, with its bound."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,12 +13,14 @@ from emit.errors import EmitError, blamed_on
 from emit.graph.graph import activation_elements
 from emit.ir.types import compute_type
 from emit.mlir.program import Program
+from emit.models.network import Network
 from emit.models.request import ModelRequest
 from emit.models.steps import define
 from emit.models.weights import from_arguments
 from emit.ops.record import resolve
 from emit.reference.arrays import Scaled, largest, scaled
 from emit.reference.optimizers import optimise
+from emit.text.module import TensorSpec
 from emit.verify.bounds import Expected, Trial, for_scaled, limits
 from emit.verify.model_inputs import ModelInputs, Setting, settings
 
@@ -36,6 +40,7 @@ _BUDGET = 2**20  # Elements of weights and activations, over the runs that measu
 _WITH_CORNERS = ("relu", "relu6", "hard_swish")
 # Small values lose digits in f16 on the way to a gradient.
 _F16_FLOOR = 2.0**-16
+_DYNAMIC_BATCHES = (1, 3, 8)
 
 
 def model_trials(
@@ -47,7 +52,27 @@ def model_trials(
 ) -> Iterator[Trial]:
     """For these steps' modules, of which the request's takes the most. `quick` gives at most three."""
     specs, net = programs[request.options["step"]].inputs, define(request).net
-    work = memory.elements(specs) + activation_elements(net.graph)
+    if not isinstance(request.options["batch"], str):
+        yield from _trials(request, net, specs, activation_elements(net.graph), programs, seed, kinds, quick)
+        return
+    for batch in _DYNAMIC_BATCHES:
+        sized = [replace(spec, shape=tuple(batch if isinstance(n, str) else n for n in spec.shape)) for spec in specs]
+        trials = _trials(request, net, sized, batch * activation_elements(net.graph), programs, seed, kinds, quick)
+        for trial in islice(trials, 1 if quick else None):
+            yield replace(trial, detail=", ".join(filter(None, (trial.detail, f"batch {batch}"))))
+
+
+def _trials(
+    request: ModelRequest,
+    net: Network,
+    specs: Sequence[TensorSpec],
+    activations: int,
+    steps: Collection[str],
+    seed: int,
+    kinds: Collection[str] | None,
+    quick: bool,
+) -> Iterator[Trial]:
+    work = memory.elements(specs) + activations
     memory.require(48 * work, "checking this model")
     inputs, pairs = ModelInputs(request, net, specs, seed, 0), min(_BUDGET // (2 * work), _MOST_PAIRS)
     chosen = [each for each in settings(request) if kinds is None or each.kind in kinds]
@@ -60,10 +85,10 @@ def model_trials(
             inputs = ModelInputs(request, net, specs, seed, setting.draw)
         arrays = inputs.made(setting)
         # A forward pass shows an eps as well as the gradients do, at a quarter of the cost.
-        if is_large and setting.kind == "near eps" and "forward" in programs:
+        if is_large and setting.kind == "near eps" and "forward" in steps:
             arrays.pop("labels", None)
         with np.errstate(all="ignore"):
-            expected = _Reference(request, inputs, arrays, setting).expected(pairs, "train" in programs)
+            expected = _Reference(request, inputs, arrays, setting).expected(pairs, "train" in steps)
         yield Trial(setting.kind, arrays, expected, setting.detail)
 
 

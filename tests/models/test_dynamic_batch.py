@@ -1,0 +1,49 @@
+"""One text for every batch."""
+
+import numpy as np
+import pytest
+from support import BATCH_NORM_MODELS, SMALL_MODELS, assert_refused, thorough
+
+import emit
+from emit.mlir.program import read_program
+from emit.models.request import make_model_request
+from emit.verify.model_trials import model_trials
+
+MODELS = SMALL_MODELS | BATCH_NORM_MODELS
+SHALLOW = MODELS["vit"] | {"num_hidden_layers": 0}
+BY_DEFAULT = [("resnet", "forward", "iree"), ("vit", "forward", "pjrt")]
+EVERY = [(name, step, backend) for name in MODELS for step in ("forward", "grad") for backend in ("pjrt", "iree")]
+
+
+@pytest.mark.parametrize(
+    ("name", "step", "backend"), [each if each in BY_DEFAULT else thorough(*each) for each in EVERY]
+)
+def test_one_text_agrees_with_the_static_ones(name, step, backend):
+    module = emit.model(MODELS[name], batch="B", step=step)
+    dynamic, batches = emit.Executable(module, backend=backend), []
+    request = make_model_request(MODELS[name], batch="B", step=step)
+    for trial in model_trials(request, {step: read_program(module)}, quick=True):
+        batches.append(len(trial.inputs["pixel_values"]))
+        static = emit.run(emit.model(MODELS[name], batch=batches[-1], step=step), trial.inputs, backend="numpy")
+        for result, got in dynamic(trial.inputs).items():
+            assert got.shape == static[result].shape
+            assert (np.abs(got - static[result]) <= trial.expected[result].bound).all(), result
+    assert batches == [1, 3, 8]
+    if backend == "iree":  # It compiled the text as it is, and not a copy for each size.
+        assert dynamic._dynamic
+
+
+def test_check_tries_several_batches(tmp_path):
+    text, file = emit.model(SHALLOW, batch="?", step="grad").text, tmp_path / "grad.mlir"
+    file.write_text(text)
+    assert emit.check_model(SHALLOW, file=file, kinds="ordinary", backend="numpy")
+
+    def right_up_to_three(text, arrays):
+        return [result * (len(arrays[-1]) <= 3) for result in emit.run(text, arrays, backend="numpy").values()]
+
+    report = emit.check_model(SHALLOW, batch="B", step="grad", kinds="ordinary", backend=right_up_to_three)
+    assert not report and "batch 8" in str(report)
+
+
+def test_a_dynamic_batch_is_not_split_over_devices(cli):
+    assert_refused(cli("model resnet-18 --batch B --data-parallel 2"), "must divide the batch")
