@@ -72,8 +72,10 @@ def emit_model(request: ModelRequest) -> Module:
 def _trained(net: Network, frozen: Sequence[str]) -> list[Parameter]:
     names = [parameter.name for parameter in net.parameters]
     for glob in frozen:
-        if not any(fnmatchcase(name, glob) for name in names):
+        if not (matches := [name for name in names if fnmatchcase(name, glob)]):
             raise EmitError(f"freeze {glob!r} matches no parameter; their names are like {names[0]} and {names[-1]}")
+        if all(name.endswith((".running_mean", ".running_var")) for name in matches):
+            raise EmitError(f"freeze {glob!r} matches only running statistics, which have no gradient to leave out")
     if not (trained := [parameter for parameter in net.parameters if parameter.trained]):
         raise EmitError("every parameter is frozen, so there is nothing to train")
     return trained

@@ -5,7 +5,7 @@ import pytest
 import torch
 import transformers
 from peers.random_models import checkpoint, random_model
-from support import SMALL_MODELS, assert_close
+from support import BATCH_NORM_MODELS, SMALL_MODELS, assert_close
 
 import emit
 
@@ -14,6 +14,8 @@ LLAMA = {
     "num_attention_heads": 2, "attention_bias": True, "tie_word_embeddings": True,
 }  # fmt: skip
 BERT = LLAMA | {"model_type": "bert"}
+RESNET = BATCH_NORM_MODELS["resnet"] | {"layer_type": "basic", "depths": [1]}
+EFFICIENTNET = BATCH_NORM_MODELS["efficientnet"]
 IMAGES = transformers.AutoModelForImageClassification
 
 
@@ -50,11 +52,15 @@ def tensors(inputs):
 )
 @pytest.mark.parametrize(
     ("config", "auto", "sizes"),
-    [(LLAMA, transformers.AutoModelForCausalLM, {"length": 5}), (SMALL_MODELS["convnext"], IMAGES, {})],
-    ids=["llama", "convnext"],
+    [
+        (LLAMA, transformers.AutoModelForCausalLM, {"length": 5}),
+        (SMALL_MODELS["convnext"], IMAGES, {}),
+        (RESNET, IMAGES, {}),
+    ],
+    ids=["llama", "convnext", "resnet"],
 )
 def test_ten_steps_match_torch_optim(config, auto, sizes, options, tmp_path):
-    model = random_model(config, auto)
+    model = random_model(config, auto).train()
     start = checkpoint(model, tmp_path)
     for name, weight in model.named_parameters():
         weight.requires_grad = not any(fnmatchcase(name, glob) for glob in options.get("freeze", ()))
@@ -80,7 +86,8 @@ def test_ten_steps_match_torch_optim(config, auto, sizes, options, tmp_path):
         stepper.step()
         assert_close(state["loss"], loss.detach(), 1e-4)
     for name, want in checkpoint(model, tmp_path / "after").items():
-        assert_close(state[name] - start[name], want - start[name], 2e-3, floor=1e-2)
+        if not name.endswith("num_batches_tracked"):
+            assert_close(state[name] - start[name], want - start[name], 2e-3, floor=1e-2)
 
 
 @pytest.mark.parametrize(
@@ -88,6 +95,9 @@ def test_ten_steps_match_torch_optim(config, auto, sizes, options, tmp_path):
     [
         (SMALL_MODELS["vit"], IMAGES, IMAGES, {}),
         (SMALL_MODELS["convnext"], transformers.AutoModel, IMAGES, {}),
+        (RESNET, IMAGES, IMAGES, {}),
+        (RESNET, transformers.AutoModel, IMAGES, {}),
+        (EFFICIENTNET, IMAGES, IMAGES, {}),
         (BERT, transformers.AutoModelForMaskedLM, transformers.AutoModelForSequenceClassification, {"length": 5}),
         (BERT, transformers.AutoModel, transformers.AutoModelForSequenceClassification, {"length": 5}),
     ],
