@@ -15,6 +15,7 @@ PARTS = ("proofs", "diff", "rendering", "layers", "attention", "networks", "deco
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS, action="append", help="may be repeated; by default, all")
+    parser.add_argument("--network", choices=networks.BATCHES, action="append", help="the same, among the networks")
     parser.add_argument("--rounds", type=int, default=31, help="for a layer; slower work takes a share of them")
     parser.add_argument("--device", default="cpu", help="on another platform, only the generic target runs")
     parser.add_argument("--plot", type=Path, help="a .png file")
@@ -39,12 +40,9 @@ def main() -> None:
         print(tables.markdown(rows, attention.HEADERS), end="\n\n", flush=True)
     if "decoding" in parts:
         print(*decoding.report(args.rounds), sep="\n\n", end="\n\n", flush=True)
-    races = [
-        race
-        for name, part in (("layers", layers.races), ("networks", networks.races))
-        if name in parts
-        for race in part(args.rounds, args.device, torch)
-    ]
+    races = list(layers.races(args.rounds, args.device, torch)) if "layers" in parts else []
+    if "networks" in parts:
+        races += networks.races(args.rounds, args.device, torch, args.network or list(networks.BATCHES))
     if races:
         print(tables.speeds(races), tables.summary(races), tables.costs(races), sep="\n\n")
         if args.plot:

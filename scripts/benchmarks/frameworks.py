@@ -1,4 +1,4 @@
-"""The layers as people write them in JAX and PyTorch, and the two networks on top of either."""
+"""The layers as people write them in JAX and PyTorch, and the networks on top of either."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -34,7 +34,22 @@ class Jax:
     def conv(self, x: Tensor, weight: Tensor, bias: Tensor, stride: int, padding: int = 0) -> Tensor:
         groups, layouts = x.shape[-1] // weight.shape[1], ("NHWC", "OIHW", "NHWC")
         window = {"dimension_numbers": layouts, "feature_group_count": groups}
-        return jax.lax.conv_general_dilated(x, weight, (stride,) * 2, [(padding,) * 2] * 2, **window) + bias
+        y = jax.lax.conv_general_dilated(x, weight, (stride,) * 2, [(padding,) * 2] * 2, **window)
+        return y if bias is None else y + bias
+
+    def batch_norm(self, x: Tensor, gamma: Tensor, beta: Tensor, seen: list[Tensor]) -> Tensor:
+        """It adds the batch's mean and unbiased variance to `seen`."""
+        mean, count = x.mean((0, 1, 2)), x.size // len(gamma)
+        var = (x * x).mean((0, 1, 2)) - mean * mean if self.short_cuts else ((x - mean) ** 2).mean((0, 1, 2))
+        seen += [mean, var * count / (count - 1)]
+        return (x - mean) * (jax.lax.rsqrt(var + 1e-5) * gamma) + beta
+
+    def relu(self, x: Tensor) -> Tensor:
+        return jax.nn.relu(x)
+
+    def max_pool(self, x: Tensor) -> Tensor:
+        padding = ((0, 0), (1, 1), (1, 1), (0, 0))
+        return jax.lax.reduce_window(x, -jnp.inf, jax.lax.max, (1, 3, 3, 1), (1, 2, 2, 1), padding)
 
     def dense(self, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
         return x @ weight.T + bias
@@ -60,7 +75,13 @@ class Torch:
         import torch
 
         self.torch, self.functional = torch, torch.nn.functional
-        self.dense, self.gelu_erf = self.functional.linear, self.functional.gelu
+        self.dense, self.gelu_erf, self.relu = self.functional.linear, self.functional.gelu, self.functional.relu
+
+    def batch_norm(self, x: Tensor, gamma: Tensor, beta: Tensor, seen: list[Tensor]) -> Tensor:
+        return self.functional.batch_norm(x.movedim(3, 1), None, None, gamma, beta, training=True).movedim(1, 3)
+
+    def max_pool(self, x: Tensor) -> Tensor:
+        return self.functional.max_pool2d(x.movedim(3, 1), 3, 2, 1).movedim(1, 3)
 
     def norm(self, x: Tensor, gamma: Tensor, beta: Tensor, eps: float = 1e-5, axis: int = -1) -> Tensor:
         return self.functional.layer_norm(x.movedim(axis, -1), gamma.shape, gamma, beta, eps).movedim(-1, axis)
@@ -119,5 +140,26 @@ def vit_tiny(f: Any, weights: Mapping[str, Tensor], image: Tensor, labels: Tenso
     return f.loss(f.dense(f.norm(x[:, 0], *w("vit.layernorm"), 1e-12), *w("classifier")), labels)
 
 
+def resnet_50(
+    f: Any, weights: Mapping[str, Tensor], image: Tensor, labels: Tensor, seen: list[Tensor] | None = None
+) -> Tensor:
+    """`seen` gets the batch's statistics, in the order of the running ones."""
+    w, statistics = _by_name(weights), [] if seen is None else seen
+
+    def unit(name: str, x: Tensor, stride: int = 1) -> Tensor:
+        kernel = weights[f"{name}.convolution.weight"]
+        x = f.conv(x, kernel, None, stride, kernel.shape[-1] // 2)
+        return f.batch_norm(x, *w(f"{name}.normalization"), statistics)
+
+    x = f.max_pool(f.relu(unit("resnet.embedder.embedder", f.permute(image, 0, 2, 3, 1), 2)))
+    for stage, depth in enumerate((3, 4, 6, 3)):
+        for layer in range(depth):
+            block, stride = f"resnet.encoder.stages.{stage}.layers.{layer}", 2 if stage and not layer else 1
+            shortcut = x if layer else unit(f"{block}.shortcut", x, stride)
+            h = f.relu(unit(f"{block}.layer.1", f.relu(unit(f"{block}.layer.0", x)), stride))
+            x = f.relu(unit(f"{block}.layer.2", h) + shortcut)
+    return f.loss(f.dense(x.mean((1, 2)), *w("classifier.1")), labels)
+
+
 JAX_STYLES = {"jax, short cuts": Jax(True), "jax, textbook": Jax(False)}
-NETWORKS = {"convnext-tiny": convnext_tiny, "vit-tiny": vit_tiny}
+NETWORKS = {"convnext-tiny": convnext_tiny, "vit-tiny": vit_tiny, "resnet-50": resnet_50}

@@ -1,8 +1,9 @@
 """Races the gradients of whole networks."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
+from math import prod
 from typing import Any
 
 import jax
@@ -10,17 +11,21 @@ import numpy as np
 from jaxlib.mlir.dialects import stablehlo
 
 import emit
-from benchmarks.frameworks import JAX_STYLES, NETWORKS, Torch
+from benchmarks.frameworks import JAX_STYLES, NETWORKS, Jax, Torch, resnet_50
 from benchmarks.timing import Contestant, Race, from_jax, from_module, race, require_agreement
 from emit.mlir import bindings
 
-BATCHES = {"convnext-tiny": 4, "vit-tiny": 8}
+BATCHES = {"convnext-tiny": 4, "vit-tiny": 8, "resnet-50": 4}
+# Of ResNet's 40 million ReLU inputs a few lie within a rounding of 0, and each that crosses it moves the gradients.
+_TOLERANCES = {"resnet-50": 0.05}
 
 
 def inputs_for(preset: str) -> tuple[dict[str, Any], Any, Any]:
     """Weights, images and labels. Layer scales are 1, or the blocks would hardly count in the comparison."""
     random, batch = np.random.default_rng(0), BATCHES[preset]
     weights = {n: np.ones_like(w) if "layer_scale" in n else w for n, w in emit.initial_weights(preset).items()}
+    # A trained ResNet's blocks end in small gains. With gains of 1, rounding errors grow from block to block.
+    weights |= {n: w / 5 for n, w in weights.items() if n.endswith("layer.2.normalization.weight")}
     images = random.standard_normal((batch, 3, 224, 224), np.float32)
     return weights, images, random.integers(1000, size=batch, dtype=np.int32)
 
@@ -32,12 +37,40 @@ def jax_gradient(preset: str, style: Any, names: list[str]) -> Any:
     return jax.value_and_grad(loss)
 
 
-def races(rounds: int, device: str, torch: Torch | None) -> Iterator[Race]:
-    for preset, batch in BATCHES.items():
-        weights, images, labels = inputs_for(preset)
+def trained(weights: dict[str, Any]) -> dict[str, Any]:
+    return {name: weight for name, weight in weights.items() if "running_" not in name}
+
+
+def jax_train_step(statistics: list[str]) -> Any:
+    """ResNet-50's, with what ours does: AdamW, the running statistics, and no change after a NaN loss."""
+
+    def loss(weights: Any, *data: Any) -> Any:
+        seen: list[Any] = []
+        return resnet_50(Jax(False), weights, *data, seen=seen), dict(zip(statistics, seen, strict=True))
+
+    def step(state: Any, rate: Any, *data: Any) -> Any:
+        weights, running, m, v, count = state
+        (value, seen), gradients = jax.value_and_grad(loss, has_aux=True)(weights, *data)
+        running = jax.tree.map(lambda old, new: 0.9 * old + 0.1 * new, running, seen)
+        m = jax.tree.map(lambda m, g: 0.9 * m + 0.1 * g, m, gradients)
+        v = jax.tree.map(lambda v, g: 0.999 * v + 0.001 * g * g, v, gradients)
+        first, second = (1 - beta ** (count + 1) for beta in (0.9, 0.999))
+        weights = jax.tree.map(
+            lambda w, m, v: w - rate * (0.01 * w + m / first / (jax.numpy.sqrt(v / second) + 1e-8)), weights, m, v
+        )
+        kept = partial(jax.numpy.where, value == value)
+        return value, jax.tree.map(kept, (weights, running, m, v, count + 1), state)
+
+    return step
+
+
+def races(rounds: int, device: str, torch: Torch | None, presets: Sequence[str]) -> Iterator[Race]:
+    for preset in presets:
+        batch, (weights, images, labels) = BATCHES[preset], inputs_for(preset)
         targets = ("xla-cpu", "generic") if device == "cpu" else ("generic",)
         modules = {target: emit.model(preset, batch=batch, step="grad", target=target) for target in targets}
         inputs = {**weights, "pixel_values": images, "labels": labels}
+        weights = trained(weights)
         contestants = {target: from_module(module, inputs, device) for target, module in modules.items()}
         for name, style in JAX_STYLES.items():
             gradient = jax_gradient(preset, style, list(weights))
@@ -46,7 +79,7 @@ def races(rounds: int, device: str, torch: Torch | None) -> Iterator[Race]:
             contestants["pytorch"] = Contestant(partial(_torch_gradient, torch, preset, weights, images, labels))
         contestants["limit"] = _products_alone(modules[targets[0]], device)
         work = f"{preset} gradient, batch {batch}"
-        require_agreement(work, contestants)
+        require_agreement(work, contestants, _TOLERANCES.get(preset, 1e-3))
         contestants["limit"].run()
         yield race(work, contestants, max(rounds // 5, 1), warm=False)
 
@@ -58,7 +91,7 @@ def _torch_gradient(f: Torch, preset: str, weights: dict[str, Any], *data: Any) 
 
 
 def _products_alone(module: emit.Module, device: str) -> Contestant:
-    """The module's matrix products, each as a plain [batch, m, k] × [batch, k, n] on its own."""
+    """The matrix products and ungrouped convolutions, each as a plain [batch, m, k] × [batch, k, n] on its own."""
     parsed = bindings.parse(module.text)
     counts = Counter(_product_sizes(bindings.entry(parsed), bindings.functions(parsed)))
     runs = []
@@ -72,6 +105,13 @@ def _product_sizes(function: Any, functions: dict[str, Any]) -> Iterator[tuple[i
     for op in (each.operation for each in bindings.body(function).operations):
         if op.name == "func.call":
             yield from _product_sizes(functions[op.attributes["callee"].value], functions)
+        elif op.name == "stablehlo.convolution":
+            if op.attributes["feature_group_count"].value == op.attributes["batch_group_count"].value == 1:
+                axis = stablehlo.ConvDimensionNumbers(op.attributes["dimension_numbers"]).output_feature_dimension
+                result, kernel = op.result.type.shape, op.operands[1].type.shape
+                # The zeros between the pixels of a dilated image need no work.
+                gaps = prod(op.attributes["lhs_dilation"]) if "lhs_dilation" in op.attributes else 1
+                yield 1, prod(result) // result[axis], prod(kernel) // result[axis] // gaps, result[axis]
         elif op.name == "stablehlo.dot_general":
             dims = stablehlo.DotDimensionNumbers(op.attributes["dot_dimension_numbers"])
             left, right = (np.array(operand.type.shape) for operand in op.operands)

@@ -14,7 +14,7 @@ import numpy as np
 
 import emit
 from benchmarks.frameworks import Jax
-from benchmarks.networks import inputs_for, jax_gradient
+from benchmarks.networks import inputs_for, jax_gradient, jax_train_step, trained
 from benchmarks.timing import Contestant, Race, race
 
 _GEN = "from emit.cli import main; main('gen layer_norm --shape 8x197x768 --direction backward'.split())"
@@ -58,6 +58,23 @@ def races(rounds: int) -> Iterator[Race]:
 
     ours = Contestant(lambda: emit.model("convnext-tiny", batch=next(batches), step="grad"))
     yield race("ConvNeXt-T gradient", {"ours": ours, "jax": Contestant(lower_network)}, max(rounds // 3, 1))
+    yield resnet_race(max(rounds // 6, 1))
+
+
+def resnet_race(rounds: int) -> Race:
+    *parameters, _ = emit.model("resnet-50").inputs
+    specs = {spec.name: jax.ShapeDtypeStruct(spec.shape, np.float32) for spec in parameters}
+    weights, scalar, batches = trained(specs), jax.ShapeDtypeStruct((), np.float32), itertools.count(2)
+    running = {name: spec for name, spec in specs.items() if name not in weights}
+
+    def lower() -> str:
+        batch = next(batches)
+        data = jax.ShapeDtypeStruct((batch, 3, 224, 224), np.float32), jax.ShapeDtypeStruct((batch,), np.int32)
+        step = jax.jit(jax_train_step(list(running)), donate_argnums=0)
+        return str(step.lower((weights, running, weights, weights, scalar), scalar, *data).as_text())
+
+    ours = Contestant(lambda: emit.model("resnet-50", batch=next(batches), step="train"))
+    return race("ResNet-50 AdamW step", {"ours": ours, "jax": Contestant(lower)}, rounds)
 
 
 def _python(code: str) -> str:
