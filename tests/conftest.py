@@ -9,8 +9,8 @@ from emit.cli import main
 from emit.models import architecture
 from emit.ops import registry
 
-# Before JAX starts, for the data-parallel tests. Child processes that must not have it remove it.
-os.environ["JAX_NUM_CPU_DEVICES"] = "2"
+# Before JAX starts, for the tests of split modules. Child processes that must not have it remove it.
+os.environ["JAX_NUM_CPU_DEVICES"] = "4"
 
 # JAX, SymPy and the collected tests leave a large heap, which the default threshold would scan again and again.
 gc.set_threshold(50_000)

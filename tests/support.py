@@ -9,6 +9,7 @@ import pytest
 import emit
 from emit.arrays.types import stored_as
 from emit.layer.request import make_request
+from emit.models.architecture import architectures
 from emit.ops.registry import BUILT_IN
 
 ROOT = Path(__file__).parent.parent
@@ -30,6 +31,11 @@ SMALL_MODELS = {
 BATCH_NORM_MODELS = {
     name: json.loads((ROOT / "golden" / "models" / f"{name}.json").read_text()) for name in ("resnet", "efficientnet")
 }
+
+
+def sample(name, **changes):
+    """An architecture's small config. Llama's serves for those of its relatives that have none."""
+    return {"model_type": name, **(architectures()[name].sample or architectures()["llama"].sample), **changes}
 
 
 def directions(case):

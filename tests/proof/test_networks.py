@@ -6,12 +6,11 @@ from functools import cache
 
 import numpy as np
 import pytest
-from support import SMALL_MODELS, assert_refused, thorough
+from support import SMALL_MODELS, assert_refused, sample, thorough
 
 import emit
 from emit.arrays.types import numpy_type
 from emit.mlir.program import read_program
-from emit.models.architecture import architectures
 from emit.proof.networks.prove import prove_gradients
 
 OUTCOMES = {}  # Shared, so that the tests prove each distinct pair once.
@@ -19,10 +18,6 @@ OUTCOMES = {}  # Shared, so that the tests prove each distinct pair once.
 
 def prove(module, **known):
     return prove_gradients(read_program(module), "the module", 600, OUTCOMES, **known)
-
-
-def sample(name, **changes):
-    return {"model_type": name, **(architectures()[name].sample or architectures()["llama"].sample), **changes}
 
 
 @cache
