@@ -112,10 +112,12 @@ def _hazards(pair: Pair, points: Array) -> tuple[Array, Array]:
             size = abs(compute(part, np, inputs))
             rounds |= ((size > 1e4) & np.isfinite(size)) | ((size > 0) & (size < 1e-6))
             operands = [compute(each, np, inputs) for each in part[1 + (part[0] == "where") :]]
+            if part[0].startswith("exponential"):
+                rounds |= np.isinf(size) & np.isfinite(operands[0])
             if not place and part[0] in ("where", "maximum", "minimum", "clamp"):
                 on_wall |= (operands[0] == operands[1]) | (part[0] == "clamp") & (operands[1] == operands[-1])
-            elif not place and part[0] in ("abs", "sqrt", "rsqrt", "log", "divide"):
-                on_wall |= operands[-1] == 0
+            elif not place and part[0] in ("abs", "sqrt", "rsqrt", "log", "log_plus_one", "divide"):
+                on_wall |= operands[-1] == (-1 if part[0] == "log_plus_one" else 0)
             elif not place and part[0] == "max":
                 on_wall |= (operands[0] == operands[0].max(-1, keepdims=True)).sum(-1, keepdims=True) > 1
     if len(pair.names) > 1:

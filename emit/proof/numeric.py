@@ -39,8 +39,10 @@ def sign_of(value: Callable[[Any], Real]) -> Signs:
     """Of a constant, which `value` works out in a given context. It is known once two precisions agree on it."""
     for digits in (60, 600):
         rough, fine = value(context(digits)), value(context(2 * digits))
+        if fine.imag:  # The root or the log of a negative number, in a case that cannot occur.
+            raise ArithmeticError
         if abs(fine - rough) < abs(fine) / 10**20:
-            return signs.of(fine)
+            return signs.of(fine.real)
     return signs.ANY
 
 

@@ -128,13 +128,22 @@ class Probe:
             abs(fine.gap - sides.gap) * 10**9 > fine.gap or fine.gap <= self._sensitivity(point, sides)
         ):
             return None
-        if not self._shows(point, fine, exact=True):
+        if not self._shows(point, fine, exact=True) or self._rests_on_a_choice(point, sides):
             return None
         claim, inputs = self._claim, {name: array.tolist() for name, array in self._arrays(point).items()}
         digits = next((n for n in (17, 40) if mpmath.nstr(fine.got, n) != mpmath.nstr(fine.want, n)), 60)
         noise = 10.0**-_DIGITS * (1 if fine.gap == mpmath.inf else fine.gap)
         got, want = (mpmath.nstr(mpmath.chop(each, noise), digits) for each in fine[:2])
         return Counterexample(claim.statement, claim.result, claim.index, inputs, got, want)
+
+    def _rests_on_a_choice(self, point: Point, sides: Sides) -> bool:
+        """Whether the right value depends on an unknown, such as the sign of a zero. No run has confirmed that side."""
+        unknowns = [each.data for each in self._want if each.kind == "variable" and not each.data.name]
+        for some, end in product([*([each] for each in unknowns), unknowns] if unknowns else [], (0, 1)):
+            other = self.sides({**point, **{each: Fraction(each.bounds[end]) for each in some}})
+            if not other or other._replace(got=sides.want).gap * 10**9 > min(sides.gap, 1):
+                return True
+        return False
 
     def _sensitivity(self, point: Point, sides: Sides) -> Real:
         """How much of the gap could come from rounding each literal by half a unit."""

@@ -17,6 +17,11 @@ def test_random_pairs_agree_with_pjrt(pytestconfig):
         assert sum(count for (_, each), count in counts.items() if each == column) >= 15
 
 
+def test_pairs_that_once_went_wrong():
+    """The sign of a zero; a corner of log1p; an imaginary root on a wall that is never reached; an overflow."""
+    assert not list(fuzz_prover.trial((397, 585, 1420, 2158), Counter(), timeout=60))
+
+
 def test_a_prover_that_lies_is_caught(monkeypatch):
     """It swaps the verdicts of the pairs of one forward."""
     honest, examples = emit.prove_pair, []

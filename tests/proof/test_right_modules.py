@@ -89,6 +89,12 @@ def test_a_corner_is_never_refuted_at():
     assert "gives 1.0, though the definition's convention is 0.0" in corner
 
 
+def test_a_refutation_does_not_rest_on_the_sign_of_a_zero():
+    """rsqrt(−0) is −∞ and rsqrt(0) is +∞. Each module sees the same zero."""
+    modules = pair(lambda x, b: jnp.where(lax.rsqrt(b) <= 0.75, x.sum(), 2 * x), B, B)
+    assert emit.prove_pair(*modules).verdict != "refuted"
+
+
 @pytest.mark.parametrize("momentum", [0.33333333, 0.66666667, 0.142857142, 0.99999999999])
 def test_a_literal_may_have_several_readings(momentum):
     assert emit.prove("batch_norm", "3x2", momentum=momentum).verdict == "proved"
