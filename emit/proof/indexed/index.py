@@ -57,15 +57,13 @@ class Index:
         return isinstance(other, Index) and self.terms == other.terms
 
     def __add__(self, other: "Index | int") -> "Index":
-        return Index((*self.terms, *whole(other).terms))
+        return _combined(self, other, 1)
 
     def __sub__(self, other: "Index | int") -> "Index":
-        return self + whole(other) * -1
+        return _combined(self, other, -1)
 
     def __mul__(self, other: "Index | int") -> "Index":
-        if isinstance(other, int):
-            return self if other == 1 else Index((atoms, c * other) for atoms, c in self.terms)
-        return Index((tuple(sorted(a + b)), c * d) for a, c in self.terms for b, d in other.terms)
+        return _multiplied(self, other)
 
     def __repr__(self) -> str:
         return "+".join("*".join((str(c), *atoms)) for atoms, c in self.terms) or "0"
@@ -122,10 +120,22 @@ def _without(atoms: Product, removed: Product) -> Product:
     return tuple(left)
 
 
+@lru_cache(_CACHED)
+def _combined(a: Index, b: Index | int, sign: int) -> Index:
+    return Index((*a.terms, *((atoms, c * sign) for atoms, c in whole(b).terms)))
+
+
+@lru_cache(_CACHED)
+def _multiplied(a: Index, b: Index | int) -> Index:
+    return Index((tuple(sorted(left + right)), c * d) for left, c in a.terms for right, d in whole(b).terms)
+
+
+@lru_cache(_CACHED)
 def whole(value: "Index | int") -> Index:
     return value if isinstance(value, Index) else Index([((), int(value))])
 
 
+@lru_cache(_CACHED)
 def of(atom: Atom) -> Index:
     return Index([((atom,), 1)])
 
@@ -171,8 +181,7 @@ def substituted(index: Index, values: Substitution) -> Index:
         return index
     if atom := index.lone:
         return _substituted_atom(atom, values)
-    parts = (count(_substituted_atom(atom, values) for atom in atoms) * c for atoms, c in index.terms)
-    return Index(term for part in parts for term in part.terms)
+    return sum((count(_substituted_atom(atom, values) for atom in atoms) * c for atoms, c in index.terms), NOUGHT)
 
 
 def _substituted_atom(atom: Atom, values: Substitution) -> Index:
@@ -261,9 +270,10 @@ def floor(numerator: Index, divisor: Index) -> Index:
     )
 
 
-def beneath(index: Index) -> list[Index]:
+@lru_cache(_CACHED)
+def beneath(index: Index) -> tuple[Index, ...]:
     """It, and the expressions inside its floors and lookups."""
-    return [index, *(inner for atom in index.atoms for part in atom.parts for inner in beneath(part))]
+    return (index, *(inner for atom in index.atoms for part in atom.parts for inner in beneath(part)))
 
 
 @lru_cache(_CACHED)
@@ -279,3 +289,16 @@ def digits(index: Index) -> tuple[Index, Index] | None:
         if low.number is None and is_within(low + radix - 1, radix * 2 - 1):
             return high, low
     return None
+
+
+@lru_cache(_CACHED)
+def leading(index: Index) -> Index:
+    """What is negative just where `index` is. For a dynamic size q, and b from 0 to q − 1, q·a + b gives a."""
+    for atoms, _ in index.terms:
+        radix = Index([(tuple(atom for atom in atoms if atom.kind == "size"), 1)])
+        if radix != UNIT and any(atom.kind != "size" for atom in atoms):
+            high, low = index.divided(radix)
+            for borrow in (0, 1):
+                if is_within(low + radix * borrow, radix):
+                    return high - borrow
+    return index

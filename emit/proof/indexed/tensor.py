@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import lru_cache, reduce
 from operator import or_
 
 from emit.proof.indexed import index as ix
@@ -79,6 +79,7 @@ def checked(shape: Iterable[Index]) -> Shape:
     return shape
 
 
+@lru_cache(2**10)
 def axes(shape: Shape) -> Shape:
     return tuple(NOUGHT if n == NOUGHT else ix.variable(f"i{axis}", n) for axis, n in enumerate(shape))
 

@@ -63,6 +63,9 @@ class Terms(Algebra, ABC):
             return ONE if found else {}
         if found.low == found.high and (parts := ix.digits(found.form - found.low)):
             return self.times(self.guard(part, 0, 0) for part in parts)
+        sides = (found.form - found.low, ix.whole(found.high) - found.form)
+        if found.low < found.high and any(ix.span(side)[0] < 0 and ix.leading(side) != side for side in sides):
+            return self.times(self.guard(ix.leading(side), 0, None) for side in sides)
         return self.atom(found, NOT_NEGATIVE)
 
     def within(self, index: Index, extent: Index) -> Polynomial:
