@@ -326,7 +326,9 @@ def test_the_command(cli, tmp_path):
     assert (refuted.status, json.loads(refuted.out)["verdict"]) == (1, "refuted")
     assert json.loads(refuted.out)["lines"]
     assert_refused(cli("prove config.json --file bare.mlir"), "signature")
-    assert_refused(cli("prove --file bare.mlir"), "name the model")
+    assert cli("prove --file bare.mlir").out.startswith("proved: bare.mlir, as a loss and the gradients of its leading")
+    (tmp_path / "forward.mlir").write_text(emit.model(config).text)
+    assert_refused(cli("prove --file forward.mlir"), "name the model")
     assert_refused(cli("prove config.json --step train"), "grad step")
     assert_refused(cli("prove config.json --shape 2x3"), "shape")
     assert_refused(cli("prove config.json --forward bare.mlir"), "--file")

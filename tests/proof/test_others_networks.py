@@ -21,9 +21,7 @@ def exported(network, image, *shapes):
         return -(jax.nn.log_softmax(network(x, *weights)) * jax.nn.one_hot(labels, 10)).sum(-1).mean()
 
     weights, x = [np.zeros(shape, np.float32) for shape in shapes], np.zeros(image, np.float32)
-    text = jax.jit(jax.value_and_grad(loss)).lower(weights, x, np.zeros(image[0], np.int32)).as_text()
-    names = iter(["loss", *(f"grad.arg{index}" for index in range(len(shapes)))])
-    return re.sub(r'jax.result_info = "[^"]*"', lambda _: f'jax.result_info = "{next(names)}"', text)
+    return jax.jit(jax.value_and_grad(loss)).lower(weights, x, np.zeros(image[0], np.int32)).as_text()
 
 
 def perceptron(x, w, b, head):
@@ -108,3 +106,19 @@ def test_a_masked_value_is_not_taken_to_be_finite(tmp_path, factor, verdict):
     report = prove(tmp_path, summed(body))
     assert report.verdict == verdict, str(report)
     assert report or 8 in report.lines
+
+
+@pytest.mark.parametrize(
+    ("hold", "verdict"), [(lambda x: x, "proved"), (jax.lax.stop_gradient, "refuted")], ids=["right", "wrong"]
+)
+def test_a_layer_that_must_be_opened_hides_no_earlier_fault(tmp_path, hold, verdict):
+    def network(x, first, *others):
+        x = x @ (first + hold(first))
+        for w in others[:-1]:
+            x = x @ w
+        # JAX calls a function for the variance, and only its body keeps the root from zero.
+        return x / jnp.sqrt(x.var(-1, keepdims=True) + 1e-5) @ others[-1]
+
+    report = prove(tmp_path, exported(network, (2, 4), *[(4, 4)] * 8, (4, 10)))
+    assert report.verdict == verdict, str(report)
+    assert report or "grad.arg0" in report.reason

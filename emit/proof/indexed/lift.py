@@ -152,10 +152,9 @@ class Lifter(Walker[Tensor]):
             result = _COMBINATIONS[op.kind](self, op, operands)
             picks = op.kind.startswith("reduce") and allowed.reduction(op)[0] in ("maximum", "minimum")
             return [result if picks and not result.up and not result.down else self._held(result, dtype)]
-        shape = max((each.shape for each in operands), key=len, default=())
+        rule, shape = self._rule(op), max((each.shape for each in operands), key=len, default=())
         for each in operands:
             agree(each.shape or shape, shape)
-        rule = self._rule(op)
         if NOUGHT in shape:
             return [Tensor(shape, {})]
         return [self._held(rule(*(replace(each, shape=shape) for each in operands)), dtype)]

@@ -68,6 +68,10 @@ class Chain:
         for name, (parameter, result) in gradients.items():
             self._settle(parameter, result, f"is returned as {name}", [return_line])
 
+    def has_passed(self, fault: Fault) -> bool:
+        """Whether this walk proved a gradient through the values that another one stopped at."""
+        return not self._flow.ancestors(fault.values).isdisjoint(self._gradient)
+
     def _layer(self, op: Op, origins: Mapping[Value, int]) -> Mapping[Value, Sequence[Value]]:
         """Pairs `op` with its backward, if it has one. Gives the shares, which are a guess unless they are recorded."""
         flow, partners = self._flow, self._partners

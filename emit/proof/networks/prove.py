@@ -7,7 +7,7 @@ from typing import Any
 
 from emit.errors import EmitError, UnsupportedError
 from emit.ir.types import FLOAT_TYPES
-from emit.mlir.program import Program, matching, read_file, read_program
+from emit.mlir.program import Program, matching, read_file, read_program, same_types
 from emit.mlir.program import Source as MlirSource
 from emit.mlir.tree import Op, Value, read_tree
 from emit.models.request import make_model_request
@@ -20,7 +20,7 @@ from emit.proof.networks.flow import Flow, is_discrete, is_layer
 from emit.proof.networks.ledger import Ledger, Outcomes
 from emit.proof.networks.pairs import finiteness_pair
 from emit.proof.networks.structure import used_by
-from emit.proof.networks.witness import find_witness
+from emit.proof.networks.witness import Witness, find_witness
 from emit.proof.report import ProofReport
 from emit.text.module import Module, TensorSpec
 
@@ -56,7 +56,7 @@ def prove_model(
     """Prove that each `grad.NAME` of a network's `grad` step is the derivative of its `loss`.
 
     `options` are `model`'s. `file` is another module of that signature, to prove in place of ours. Without a
-    source, the file's own names say which result is which.
+    source, the file's own names say which result is which, or else it is read as `jax.value_and_grad` writes it.
     """
     seconds = read_timeout(timeout)
     given = {name: value for name, value in options.items() if value is not None}
@@ -64,7 +64,10 @@ def prove_model(
         if file is None or given:
             raise EmitError("name a model to prove; only a file with no options can stand alone")
         program = read_file(file)
-        return prove_gradients(program, program.label, seconds)
+        if any(spec.name == "loss" for spec in program.outputs):
+            return prove_gradients(program, program.label, seconds)
+        subject = f"{program.label}, as a loss and the gradients of its leading arguments"
+        return prove_gradients(_named_by_position(program), subject, seconds)
     if given.setdefault("step", "grad") != "grad":
         raise EmitError(f"a proof is about the grad step, and not {given['step']!r}; leave step out")
     request = make_model_request(source, **given)
@@ -108,17 +111,20 @@ def prove_gradients(
 
 
 def _judged(subject: str, flow: Flow, ledger: Ledger, names: Sequence[str], gradients: Gradients) -> NetworkReport:
-    outcome = first = _walk(flow, ledger, gradients, opens=False)
-    if isinstance(first, Fault):
-        witness = find_witness(flow, names, gradients, first.values, Clock(ledger.next_share))
-        if first.may_open and not witness:
-            outcome = _walk(flow, ledger, gradients, opens=True)
-        if isinstance(outcome, Fault):
-            verdict = "refuted" if witness else "undecided"
-            return NetworkReport(
-                subject, verdict, counterexample=witness, reason=first.message, lines=_few(first.lines)
-            )
-    assert isinstance(outcome, Chain)
+    def witness_of(fault: Fault) -> Witness | None:
+        return find_witness(flow, names, gradients, fault.values, Clock(ledger.next_share))
+
+    chain = Chain(flow, ledger)
+    if fault := _walk(chain, gradients):
+        witness = witness_of(fault)
+        if fault.may_open and not witness:
+            chain = Chain(flow, ledger, opens=True)
+            # A walk that gets no further only says less clearly what the first did.
+            if not (later := _walk(chain, gradients)) or chain.has_passed(fault):
+                fault, witness = later, witness_of(later) if later else None
+    if fault:
+        verdict = "refuted" if witness else "undecided"
+        return NetworkReport(subject, verdict, counterexample=witness, reason=fault.message, lines=_few(fault.lines))
     not_finite = _may_not_be_finite(flow, ledger)
     for op in not_finite:
         # To assume that this is finite would be to assume that a mask hides nothing.
@@ -134,16 +140,15 @@ def _judged(subject: str, flow: Flow, ledger: Ledger, names: Sequence[str], grad
         )
         lines = _few([op.line for op in partly])
         return NetworkReport(subject, "refuted", counterexample=witness, reason=reason, lines=lines)
-    return _proved(subject, flow, ledger, gradients, len(outcome.shares), not_finite)
+    return _proved(subject, flow, ledger, gradients, len(chain.shares), not_finite)
 
 
-def _walk(flow: Flow, ledger: Ledger, gradients: Gradients, opens: bool) -> Chain | Fault:
-    chain = Chain(flow, ledger, opens)
+def _walk(chain: Chain, gradients: Gradients) -> Fault | None:
     try:
         chain.prove(gradients)
     except Fault as fault:
         return fault
-    return chain
+    return None
 
 
 def _few(lines: Sequence[int]) -> tuple[int, ...]:
@@ -214,6 +219,18 @@ def _listed(ops: Sequence[Op]) -> str:
 def _named(theirs: tuple[TensorSpec, ...], ours: tuple[TensorSpec, ...]) -> tuple[TensorSpec, ...]:
     """A caller binds a module by its own names, so they count if they are the model's, in whatever order."""
     return theirs if {spec.name for spec in theirs} == {spec.name for spec in ours} else ours
+
+
+def _named_by_position(program: Program) -> Program:
+    parameters = program.inputs[: len(gradients := program.outputs[1:])]
+    if not gradients or not same_types(parameters, gradients):
+        raise EmitError(
+            f"{program.label} must give a loss and then the gradients of its leading arguments, as jax.value_and_grad "
+            "does with keep_unused=True; or name its results loss and grad.NAME, or name the model that it is for"
+        )
+    names = ["loss", *(f"grad.{spec.name}" for spec in parameters)]
+    outputs = tuple(replace(spec, name=name) for spec, name in zip(program.outputs, names, strict=True))
+    return replace(program, outputs=outputs)
 
 
 def _signature(program: Program) -> tuple[int, dict[str, tuple[int, int]]]:
