@@ -299,12 +299,11 @@ def test_a_fault_too_small_for_a_witness_is_undecided_at_its_line():
 
 
 def test_a_composite_must_be_what_it_says():
-    text, line = edited(
-        model("vit", composites="tenstorrent"), (r"%b1\.ln_after = ", r"epsilon = [\d.e+-]+", "epsilon = 100.0")
-    )
+    change = r"decomposition = @layer_norm_2x6", r"epsilon = [\d.e+-]+", "epsilon = 100.0"
+    text, line = edited(model("vit", composites="tenstorrent"), change)
     report = prove(text)
     assert report.verdict == "undecided"
-    assert line in report.lines
+    assert f"composite at line {line}" in report.reason
 
 
 def test_running_out_of_time_refutes_nothing():
