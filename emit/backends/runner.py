@@ -2,6 +2,8 @@
 
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -28,6 +30,7 @@ class Runner:
     source: registry.Entry | registry.Adapter | str = field(repr=False)  # A str is a command.
     device: str = "cpu"
     timeout: float | None = None
+    copy: object = None  # Runners that differ in this have workers of their own.
 
     def __str__(self) -> str:
         return f"pjrt ({self.device})" if self._is("pjrt") else self.name
@@ -43,6 +46,11 @@ class Runner:
             not self.source.in_worker if isinstance(self.source, registry.Entry) else not isinstance(self.source, str)
         )
 
+    @property
+    def is_shareable(self) -> bool:
+        """Several can run at once. Someone else's back end may own a device, or write to fixed paths."""
+        return self.device == "cpu" and self.source in registry.BUILT_IN
+
     def _is(self, name: str) -> bool:
         return isinstance(self.source, registry.Entry) and self.name == name
 
@@ -50,7 +58,7 @@ class Runner:
     def home(self) -> object:
         """Equal for two runners that can read each other's buffers."""
         if isinstance(self.source, registry.Entry):
-            return self.name, self.source.plugin, self.device, self._isolated
+            return self.name, self.source.plugin, self.device, self._isolated, self.copy
         return self.source
 
     @property
@@ -112,6 +120,18 @@ def choose(
     if not isinstance(runner.source, registry.Entry):
         _ = runner.backend  # Cheap, and it refuses a command or an object that can never work.
     return runner
+
+
+@contextmanager
+def copies(runner: Runner, count: int) -> Iterator[list[Runner]]:
+    """That many runners, for one thread each. The first is `runner`, and the others' workers end with the block."""
+    others = [replace(runner, copy=object()) for _ in range(count - 1)]
+    try:
+        yield [runner, *others]
+    finally:
+        for other in others:
+            if other._isolated and (worker := _workers.pop((os.getpid(), other.home), None)):
+                worker.stop()
 
 
 def _seconds(value: object) -> float:

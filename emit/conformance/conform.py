@@ -5,9 +5,12 @@ import os
 import shlex
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
+from queue import SimpleQueue
 
 import numpy as np
 from tqdm import tqdm
@@ -15,7 +18,7 @@ from tqdm import tqdm
 from emit import files, parsers
 from emit.arrays.types import MLIR_NAMES, Array
 from emit.backends.registry import Entry
-from emit.backends.runner import BackendChoice, Runner, choose
+from emit.backends.runner import BackendChoice, Runner, choose, copies
 from emit.conformance import formats
 from emit.conformance.cases import LEVELS, Case, chosen_cases
 from emit.conformance.report import CaseResult, ConformReport, count
@@ -29,6 +32,8 @@ from emit.verify.report import CheckReport
 DEFAULT_TIMEOUT = 120
 
 _MOST_INPUTS_SHOWN = 6
+_MOST_DEFAULT_JOBS = 4  # Our own share of a test holds the GIL, so more would gain little.
+_TESTS_PER_JOB = 50  # Fewer do not repay the start of a worker.
 
 
 def conform(
@@ -44,15 +49,18 @@ def conform(
     backend_command: str | None = None,
     timeout: float | None = None,
     seed: int = 0,
+    jobs: int | None = None,
     progress: bool = False,
 ) -> ConformReport:
     """Test a back end on every op, direction, dtype and spelling, and on small whole models.
 
     `select` holds globs of test ids, and so does the file `known_failures`. The report is true if every test
     that does not pass is known. `junit` and `html` are files to write, and `reproducers` a folder.
+    `jobs` tests run at once: by default one, or one for each core if the back end is built in and on the CPU.
     """
     level = parsers.one_of("level", LEVELS)(level)
     seed = parsers.named("seed", parsers.seed, seed)
+    jobs = None if jobs is None else parsers.named("jobs", parsers.positive_integer, jobs)
     globs = [] if known_failures is None else read_globs(known_failures)
     _check_destinations([path for path in (junit, html) if path is not None], reproducers, known_failures)
     chosen = choose(backend, device, backend_command, timeout)
@@ -60,18 +68,52 @@ def conform(
     runner = choose(chosen, timeout=chosen.timeout or DEFAULT_TIMEOUT)
     version = runner.backend.version  # This starts it. One that cannot start gets no verdict.
 
+    def run(case: Case, runner: Runner) -> CaseResult:
+        return _run(case, runner, seed, globs, _command(case, chosen, level, seed), reproducers)
+
     tests: list[CaseResult] = []
     pace = 0.1 if progress and sys.stderr and sys.stderr.isatty() else 15  # A log keeps every update.
-    with tqdm(cases, unit="test", disable=not progress, delay=pace, mininterval=pace, leave=False) as bar:
-        for case in bar:
-            tests.append(_run(case, runner, seed, globs, _command(case, chosen, level, seed), reproducers))
+    bar = tqdm(total=len(cases), unit="test", disable=not progress, delay=pace, mininterval=pace, leave=False)
+    with bar, _results(run, cases, runner, min(jobs or _default_jobs(runner, cases), len(cases))) as results:
+        for result in results:
+            tests.append(result)
             bar.set_postfix_str(f"{sum(not test.passed for test in tests)} failed", refresh=False)
+            bar.update()
     failed = [test.id for test in tests if not test.passed]
     unused = tuple(glob for glob in globs if not any(fnmatchcase(id, glob) for id in failed))
     report = ConformReport(str(runner), str(version), level, count(tests), tuple(tests), unused)
     wanted = ((junit, formats.junit), (html, formats.html))
     files.write_all({Path(path): written(report) for path, written in wanted if path is not None})
     return report
+
+
+def _default_jobs(runner: Runner, cases: Sequence[Case]) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _MOST_DEFAULT_JOBS, 1 + len(cases) // _TESTS_PER_JOB) if runner.is_shareable else 1
+
+
+@contextmanager
+def _results(
+    run: Callable[[Case, Runner], CaseResult], cases: Sequence[Case], runner: Runner, jobs: int
+) -> Iterator[Iterator[CaseResult]]:
+    """In the order of the cases. One job stays in the caller's thread, which a Python back end may rely on."""
+    if jobs == 1:
+        yield (run(case, runner) for case in cases)
+        return
+    idle: SimpleQueue[Runner] = SimpleQueue()
+
+    def run_on_idle(case: Case) -> CaseResult:
+        mine = idle.get()
+        try:
+            return run(case, mine)
+        finally:
+            idle.put(mine)
+
+    # Unlike an executor, this pool does not wait for a hung test when we are interrupted.
+    with copies(runner, jobs) as runners, ThreadPool(jobs) as pool:
+        for each in runners:
+            idle.put(each)
+        yield pool.imap(run_on_idle, cases)
 
 
 def _run(

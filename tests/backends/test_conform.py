@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 from xml.etree import ElementTree
 
 import numpy as np
+import psutil
 import pytest
 from support import assert_refused
 
@@ -128,6 +129,31 @@ def test_each_failure_costs_one_test_and_its_command_repeats_it(cli, moody):
     assert "last <words>" in again.out
 
 
+PAIRED = """
+import os, pathlib, time, emit
+
+def run(text, arrays):
+    here = pathlib.Path(__file__).parent
+    (here / f"{os.getpid()}.pid").touch()
+    while len(list(here.glob("*.pid"))) < 2:  # Only a second worker lets the first go on.
+        time.sleep(0.01)
+    if "31x129" in text:
+        raise RuntimeError("too wide")
+    return [arrays[0].clip(0, 1 if "32x1x" in text else None)]
+
+emit.register_backend("paired", run)
+"""
+
+
+def test_jobs_run_at_once_in_workers_of_their_own_and_keep_the_order(cli, tmp_path):
+    (tmp_path / "paired.py").write_text(PAIRED)
+    outcome = cli("conform --plugin paired.py --backend paired --select relu/forward_f32/plain-3* --jobs 2 --json")
+    found = [(test["id"].rpartition("-")[2], test["outcome"]) for test in json.loads(outcome.out)["tests"]]
+    assert found == [("3x5", "pass"), ("32x1", "wrong"), ("33x31", "pass"), ("31x129", "refused")]
+    # The first worker stays for the next call, as it does with one job.
+    assert sorted(psutil.pid_exists(int(path.stem)) for path in tmp_path.glob("*.pid")) == [False, True]
+
+
 def test_known_failures_decide_the_status_and_an_idle_glob_is_reported(cli, moody, tmp_path):
     line = "conform --select relu/forward_f32/plain-3?x?* --known-failures known.txt --junit j.xml --backend-command"
     (tmp_path / "known.txt").write_text("*/plain-32x1\n*/plain-33x31\ngelu/*\n")
@@ -184,6 +210,7 @@ def test_a_back_ends_words_stay_text_in_html_and_xml(tmp_path):
         ("--select relu", "'relu/*'"),
         ("--select relu/*-0x5", "--level full"),
         ("--level most", "quick, full"),
+        ("--jobs 0", "jobs"),
         ("--known-failures none.txt", "none.txt"),
         ("--html .", "is a folder"),
         ("--junit file/j.xml", "file is no folder"),

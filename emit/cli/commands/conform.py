@@ -18,6 +18,7 @@ def add_arguments(parser: Parser) -> None:
     add("--junit", metavar="FILE", help="write JUnit XML")
     add("--html", metavar="FILE", help="write one self-contained page")
     add("--reproducers", metavar="FOLDER", help="write each failure as an npy case")
+    add("--jobs", metavar="N", help="tests to run at once (default: 1, or one a core for a built-in CPU back end)")
     parser.add_seed()
     parser.add_json()
 
@@ -25,5 +26,5 @@ def add_arguments(parser: Parser) -> None:
 def run(args: Namespace) -> int:
     from emit.conformance.conform import conform
 
-    names = ("level", "select", "known_failures", "junit", "html", "reproducers", "seed", *BACKEND_KEYWORDS)
+    names = ("level", "select", "known_failures", "junit", "html", "reproducers", "seed", "jobs", *BACKEND_KEYWORDS)
     return verdict(conform(progress=not args.json, **keywords(args, *names)), args.json)
