@@ -203,6 +203,7 @@ def test_bad_sources_are_named(cli, tmp_path):
     assert_refused(cli("model vit-tinny"), "vit-tiny")
 
 
+@pytest.mark.usefixtures("optimised")
 def test_training_on_digits_reaches_95_percent():
     assert train_digits.main() >= 0.95
 

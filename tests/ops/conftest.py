@@ -4,7 +4,6 @@ import subprocess
 
 import iree.runtime
 import jax.extend.backend
-import jaxlib.version
 import pytest
 
 import emit
@@ -14,11 +13,6 @@ from emit.mlir import bindings
 from emit.mlir.program import read_program
 from emit.verify import expectations
 
-# XLA simplifies and fuses as ever, and then makes machine code in its quickest way.
-_QUICK_CODE = {"xla_backend_optimization_level": 0, "xla_cpu_parallel_codegen_split_count": 1}
-if jaxlib.version.__version_info__ < (0, 11):  # Later ones may lack this older, quicker code generator.
-    _QUICK_CODE["xla_cpu_use_fusion_emitters"] = False
-_usual_options = jax.extend.backend.get_compile_options
 _compiled = {}
 
 
@@ -35,10 +29,10 @@ def _compile_each_text_once(monkeypatch):
     monkeypatch.setattr(Pjrt, "compile", compile_once)
 
 
-def _quick_options(*arguments):
-    options = _usual_options(*arguments)
-    options.env_option_overrides = list(_QUICK_CODE.items())
-    return options
+@pytest.fixture(autouse=True)
+def _optimise_all_but_variants(request):
+    if "variant" not in request.fixturenames:
+        request.getfixturevalue("optimised")
 
 
 @pytest.fixture
@@ -49,7 +43,6 @@ def variant(request, monkeypatch):
     """
     if not request.config.getoption("--thorough"):
         monkeypatch.setattr(expectations, "_BUDGET", 0)
-        monkeypatch.setattr(jax.extend.backend, "get_compile_options", _quick_options)
 
 
 class BatchedIree(Iree):
