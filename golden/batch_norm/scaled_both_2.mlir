@@ -61,12 +61,15 @@ module {
     %pivot_b = stablehlo.broadcast_in_dim %pivot, dims = [2] : (tensor<3xf32>) -> tensor<4x5x3xf32>
     %rough = stablehlo.subtract %x_scaled, %pivot_b : tensor<4x5x3xf32>
     %sum_rough = stablehlo.reduce(%rough init: %zero) applies stablehlo.add across dimensions = [0, 1] : (tensor<4x5x3xf32>, tensor<f32>) -> tensor<3xf32>
-    %mean_rough = stablehlo.divide %sum_rough, %n_2 : tensor<3xf32>
-    %mean_rough_b = stablehlo.broadcast_in_dim %mean_rough, dims = [2] : (tensor<3xf32>) -> tensor<4x5x3xf32>
-    %xc = stablehlo.subtract %rough, %mean_rough_b : tensor<4x5x3xf32>
-    %xc_sq = stablehlo.multiply %xc, %xc : tensor<4x5x3xf32>
-    %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [0, 1] : (tensor<4x5x3xf32>, tensor<f32>) -> tensor<3xf32>
-    %var = stablehlo.divide %sum_xc_sq, %n_2 : tensor<3xf32>
+    %residue = stablehlo.divide %sum_rough, %n_2 : tensor<3xf32>
+    %residue_b = stablehlo.broadcast_in_dim %residue, dims = [2] : (tensor<3xf32>) -> tensor<4x5x3xf32>
+    %xc = stablehlo.subtract %rough, %residue_b : tensor<4x5x3xf32>
+    // No element is nearer the mean than the nearest float is, so this difference does not cancel.
+    %rough_sq = stablehlo.multiply %rough, %rough : tensor<4x5x3xf32>
+    %sum_rough_sq = stablehlo.reduce(%rough_sq init: %zero) applies stablehlo.add across dimensions = [0, 1] : (tensor<4x5x3xf32>, tensor<f32>) -> tensor<3xf32>
+    %mean_rough_sq = stablehlo.divide %sum_rough_sq, %n_2 : tensor<3xf32>
+    %residue_sq = stablehlo.multiply %residue, %residue : tensor<3xf32>
+    %var = stablehlo.subtract %mean_rough_sq, %residue_sq : tensor<3xf32>
     %var_plus_eps_scaled = stablehlo.add %var, %eps_scaled : tensor<3xf32>
     %istd = stablehlo.rsqrt %var_plus_eps_scaled : tensor<3xf32>
     %istd_b = stablehlo.broadcast_in_dim %istd, dims = [2] : (tensor<3xf32>) -> tensor<4x5x3xf32>
@@ -76,13 +79,14 @@ module {
     %beta_b = stablehlo.broadcast_in_dim %beta, dims = [2] : (tensor<3xf32>) -> tensor<4x5x3xf32>
     %y = stablehlo.add %xhat_gamma_b, %beta_b : tensor<4x5x3xf32>
     // The running mean moves towards the batch's.
-    %batch_mean = stablehlo.add %pivot, %mean_rough : tensor<3xf32>
+    %batch_mean = stablehlo.add %pivot, %residue : tensor<3xf32>
     %keep_running_mean = stablehlo.multiply %keep, %running_mean : tensor<3xf32>
     %momentum_batch_mean = stablehlo.multiply %momentum, %batch_mean : tensor<3xf32>
     %new_running_mean_product = stablehlo.multiply %momentum_batch_mean, %one_over_scale : tensor<3xf32>
     %new_running_mean = stablehlo.add %keep_running_mean, %new_running_mean_product : tensor<3xf32>
     // The running variance is the unbiased one.
-    %unbiased_var = stablehlo.divide %sum_xc_sq, %c19 : tensor<3xf32>
+    %var_n_2 = stablehlo.multiply %var, %n_2 : tensor<3xf32>
+    %unbiased_var = stablehlo.divide %var_n_2, %c19 : tensor<3xf32>
     %keep_running_var = stablehlo.multiply %keep, %running_var : tensor<3xf32>
     %new_running_var_product = stablehlo.multiply %momentum, %unbiased_var : tensor<3xf32>
     %new_running_var_product_2 = stablehlo.multiply %new_running_var_product, %one_over_scale : tensor<3xf32>

@@ -60,18 +60,21 @@ module {
     %sum_members_5_b = stablehlo.broadcast_in_dim %sum_members_5, dims = [0, 1] : (tensor<3x2xf32>) -> tensor<3x2x8xf32>
     %members_6 = stablehlo.select %in_group_b, %sum_members_5_b, %zero_2 : tensor<3x2x8xi1>, tensor<3x2x8xf32>
     %sum_members_6 = stablehlo.reduce(%members_6 init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<3x2x8xf32>, tensor<f32>) -> tensor<3x8xf32>
-    %mean_members_6 = stablehlo.divide %sum_members_6, %n_2 : tensor<3x8xf32>
-    %mean_members_6_b = stablehlo.broadcast_in_dim %mean_members_6, dims = [0, 2] : (tensor<3x8xf32>) -> tensor<3x5x8xf32>
-    %xc = stablehlo.subtract %rough, %mean_members_6_b : tensor<3x5x8xf32>
-    %xc_sq = stablehlo.multiply %xc, %xc : tensor<3x5x8xf32>
-    %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<3x5x8xf32>, tensor<f32>) -> tensor<3x8xf32>
-    %sum_xc_sq_b = stablehlo.broadcast_in_dim %sum_xc_sq, dims = [0, 2] : (tensor<3x8xf32>) -> tensor<3x2x8xf32>
-    %members_7 = stablehlo.select %in_group_b, %sum_xc_sq_b, %zero_2 : tensor<3x2x8xi1>, tensor<3x2x8xf32>
+    %residue = stablehlo.divide %sum_members_6, %n_2 : tensor<3x8xf32>
+    %residue_b = stablehlo.broadcast_in_dim %residue, dims = [0, 2] : (tensor<3x8xf32>) -> tensor<3x5x8xf32>
+    %xc = stablehlo.subtract %rough, %residue_b : tensor<3x5x8xf32>
+    // No element is nearer the mean than the nearest float is, so this difference does not cancel.
+    %rough_sq = stablehlo.multiply %rough, %rough : tensor<3x5x8xf32>
+    %sum_rough_sq = stablehlo.reduce(%rough_sq init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<3x5x8xf32>, tensor<f32>) -> tensor<3x8xf32>
+    %sum_rough_sq_b = stablehlo.broadcast_in_dim %sum_rough_sq, dims = [0, 2] : (tensor<3x8xf32>) -> tensor<3x2x8xf32>
+    %members_7 = stablehlo.select %in_group_b, %sum_rough_sq_b, %zero_2 : tensor<3x2x8xi1>, tensor<3x2x8xf32>
     %sum_members_7 = stablehlo.reduce(%members_7 init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<3x2x8xf32>, tensor<f32>) -> tensor<3x2xf32>
     %sum_members_7_b = stablehlo.broadcast_in_dim %sum_members_7, dims = [0, 1] : (tensor<3x2xf32>) -> tensor<3x2x8xf32>
     %members_8 = stablehlo.select %in_group_b, %sum_members_7_b, %zero_2 : tensor<3x2x8xi1>, tensor<3x2x8xf32>
     %sum_members_8 = stablehlo.reduce(%members_8 init: %zero) applies stablehlo.add across dimensions = [1] : (tensor<3x2x8xf32>, tensor<f32>) -> tensor<3x8xf32>
-    %var = stablehlo.divide %sum_members_8, %n_2 : tensor<3x8xf32>
+    %mean_members_8 = stablehlo.divide %sum_members_8, %n_2 : tensor<3x8xf32>
+    %residue_sq = stablehlo.multiply %residue, %residue : tensor<3x8xf32>
+    %var = stablehlo.subtract %mean_members_8, %residue_sq : tensor<3x8xf32>
     %var_plus_eps = stablehlo.add %var, %eps : tensor<3x8xf32>
     %istd = stablehlo.rsqrt %var_plus_eps : tensor<3x8xf32>
     %istd_b = stablehlo.broadcast_in_dim %istd, dims = [0, 2] : (tensor<3x8xf32>) -> tensor<3x5x8xf32>

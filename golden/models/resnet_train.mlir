@@ -293,12 +293,15 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
     %pivot_b = stablehlo.broadcast_in_dim %pivot, dims = [3] : (tensor<5xf32>) -> tensor<2x11x14x5xf32>
     %rough = stablehlo.subtract %x, %pivot_b : tensor<2x11x14x5xf32>
     %sum_rough = stablehlo.reduce(%rough init: %zero) applies stablehlo.add across dimensions = [0, 1, 2] : (tensor<2x11x14x5xf32>, tensor<f32>) -> tensor<5xf32>
-    %mean_rough = stablehlo.divide %sum_rough, %n_2 : tensor<5xf32>
-    %mean_rough_b = stablehlo.broadcast_in_dim %mean_rough, dims = [3] : (tensor<5xf32>) -> tensor<2x11x14x5xf32>
-    %xc = stablehlo.subtract %rough, %mean_rough_b : tensor<2x11x14x5xf32>
-    %xc_sq = stablehlo.multiply %xc, %xc : tensor<2x11x14x5xf32>
-    %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [0, 1, 2] : (tensor<2x11x14x5xf32>, tensor<f32>) -> tensor<5xf32>
-    %var = stablehlo.divide %sum_xc_sq, %n_2 : tensor<5xf32>
+    %residue = stablehlo.divide %sum_rough, %n_2 : tensor<5xf32>
+    %residue_b = stablehlo.broadcast_in_dim %residue, dims = [3] : (tensor<5xf32>) -> tensor<2x11x14x5xf32>
+    %xc = stablehlo.subtract %rough, %residue_b : tensor<2x11x14x5xf32>
+    // No element is nearer the mean than the nearest float is, so this difference does not cancel.
+    %rough_sq = stablehlo.multiply %rough, %rough : tensor<2x11x14x5xf32>
+    %sum_rough_sq = stablehlo.reduce(%rough_sq init: %zero) applies stablehlo.add across dimensions = [0, 1, 2] : (tensor<2x11x14x5xf32>, tensor<f32>) -> tensor<5xf32>
+    %mean_rough_sq = stablehlo.divide %sum_rough_sq, %n_2 : tensor<5xf32>
+    %residue_sq = stablehlo.multiply %residue, %residue : tensor<5xf32>
+    %var = stablehlo.subtract %mean_rough_sq, %residue_sq : tensor<5xf32>
     %var_plus_eps = stablehlo.add %var, %eps : tensor<5xf32>
     %istd = stablehlo.rsqrt %var_plus_eps : tensor<5xf32>
     %istd_b = stablehlo.broadcast_in_dim %istd, dims = [3] : (tensor<5xf32>) -> tensor<2x11x14x5xf32>
@@ -308,12 +311,13 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
     %beta_b = stablehlo.broadcast_in_dim %beta, dims = [3] : (tensor<5xf32>) -> tensor<2x11x14x5xf32>
     %y = stablehlo.add %xhat_gamma_b, %beta_b : tensor<2x11x14x5xf32>
     // The running mean moves towards the batch's.
-    %batch_mean = stablehlo.add %pivot, %mean_rough : tensor<5xf32>
+    %batch_mean = stablehlo.add %pivot, %residue : tensor<5xf32>
     %keep_running_mean = stablehlo.multiply %keep, %running_mean : tensor<5xf32>
     %momentum_batch_mean = stablehlo.multiply %momentum, %batch_mean : tensor<5xf32>
     %new_running_mean = stablehlo.add %keep_running_mean, %momentum_batch_mean : tensor<5xf32>
     // The running variance is the unbiased one.
-    %unbiased_var = stablehlo.divide %sum_xc_sq, %c307 : tensor<5xf32>
+    %var_n_2 = stablehlo.multiply %var, %n_2 : tensor<5xf32>
+    %unbiased_var = stablehlo.divide %var_n_2, %c307 : tensor<5xf32>
     %keep_running_var = stablehlo.multiply %keep, %running_var : tensor<5xf32>
     %new_running_var_product = stablehlo.multiply %momentum, %unbiased_var : tensor<5xf32>
     %new_running_var = stablehlo.add %keep_running_var, %new_running_var_product : tensor<5xf32>
@@ -367,12 +371,15 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
     %pivot_b = stablehlo.broadcast_in_dim %pivot, dims = [3] : (tensor<13xf32>) -> tensor<2x3x4x13xf32>
     %rough = stablehlo.subtract %x, %pivot_b : tensor<2x3x4x13xf32>
     %sum_rough = stablehlo.reduce(%rough init: %zero) applies stablehlo.add across dimensions = [0, 1, 2] : (tensor<2x3x4x13xf32>, tensor<f32>) -> tensor<13xf32>
-    %mean_rough = stablehlo.divide %sum_rough, %n_2 : tensor<13xf32>
-    %mean_rough_b = stablehlo.broadcast_in_dim %mean_rough, dims = [3] : (tensor<13xf32>) -> tensor<2x3x4x13xf32>
-    %xc = stablehlo.subtract %rough, %mean_rough_b : tensor<2x3x4x13xf32>
-    %xc_sq = stablehlo.multiply %xc, %xc : tensor<2x3x4x13xf32>
-    %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [0, 1, 2] : (tensor<2x3x4x13xf32>, tensor<f32>) -> tensor<13xf32>
-    %var = stablehlo.divide %sum_xc_sq, %n_2 : tensor<13xf32>
+    %residue = stablehlo.divide %sum_rough, %n_2 : tensor<13xf32>
+    %residue_b = stablehlo.broadcast_in_dim %residue, dims = [3] : (tensor<13xf32>) -> tensor<2x3x4x13xf32>
+    %xc = stablehlo.subtract %rough, %residue_b : tensor<2x3x4x13xf32>
+    // No element is nearer the mean than the nearest float is, so this difference does not cancel.
+    %rough_sq = stablehlo.multiply %rough, %rough : tensor<2x3x4x13xf32>
+    %sum_rough_sq = stablehlo.reduce(%rough_sq init: %zero) applies stablehlo.add across dimensions = [0, 1, 2] : (tensor<2x3x4x13xf32>, tensor<f32>) -> tensor<13xf32>
+    %mean_rough_sq = stablehlo.divide %sum_rough_sq, %n_2 : tensor<13xf32>
+    %residue_sq = stablehlo.multiply %residue, %residue : tensor<13xf32>
+    %var = stablehlo.subtract %mean_rough_sq, %residue_sq : tensor<13xf32>
     %var_plus_eps = stablehlo.add %var, %eps : tensor<13xf32>
     %istd = stablehlo.rsqrt %var_plus_eps : tensor<13xf32>
     %istd_b = stablehlo.broadcast_in_dim %istd, dims = [3] : (tensor<13xf32>) -> tensor<2x3x4x13xf32>
@@ -382,12 +389,13 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
     %beta_b = stablehlo.broadcast_in_dim %beta, dims = [3] : (tensor<13xf32>) -> tensor<2x3x4x13xf32>
     %y = stablehlo.add %xhat_gamma_b, %beta_b : tensor<2x3x4x13xf32>
     // The running mean moves towards the batch's.
-    %batch_mean = stablehlo.add %pivot, %mean_rough : tensor<13xf32>
+    %batch_mean = stablehlo.add %pivot, %residue : tensor<13xf32>
     %keep_running_mean = stablehlo.multiply %keep, %running_mean : tensor<13xf32>
     %momentum_batch_mean = stablehlo.multiply %momentum, %batch_mean : tensor<13xf32>
     %new_running_mean = stablehlo.add %keep_running_mean, %momentum_batch_mean : tensor<13xf32>
     // The running variance is the unbiased one.
-    %unbiased_var = stablehlo.divide %sum_xc_sq, %c23 : tensor<13xf32>
+    %var_n_2 = stablehlo.multiply %var, %n_2 : tensor<13xf32>
+    %unbiased_var = stablehlo.divide %var_n_2, %c23 : tensor<13xf32>
     %keep_running_var = stablehlo.multiply %keep, %running_var : tensor<13xf32>
     %new_running_var_product = stablehlo.multiply %momentum, %unbiased_var : tensor<13xf32>
     %new_running_var = stablehlo.add %keep_running_var, %new_running_var_product : tensor<13xf32>
@@ -423,12 +431,15 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
     %pivot_b = stablehlo.broadcast_in_dim %pivot, dims = [3] : (tensor<3xf32>) -> tensor<2x6x7x3xf32>
     %rough = stablehlo.subtract %x, %pivot_b : tensor<2x6x7x3xf32>
     %sum_rough = stablehlo.reduce(%rough init: %zero) applies stablehlo.add across dimensions = [0, 1, 2] : (tensor<2x6x7x3xf32>, tensor<f32>) -> tensor<3xf32>
-    %mean_rough = stablehlo.divide %sum_rough, %n_2 : tensor<3xf32>
-    %mean_rough_b = stablehlo.broadcast_in_dim %mean_rough, dims = [3] : (tensor<3xf32>) -> tensor<2x6x7x3xf32>
-    %xc = stablehlo.subtract %rough, %mean_rough_b : tensor<2x6x7x3xf32>
-    %xc_sq = stablehlo.multiply %xc, %xc : tensor<2x6x7x3xf32>
-    %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [0, 1, 2] : (tensor<2x6x7x3xf32>, tensor<f32>) -> tensor<3xf32>
-    %var = stablehlo.divide %sum_xc_sq, %n_2 : tensor<3xf32>
+    %residue = stablehlo.divide %sum_rough, %n_2 : tensor<3xf32>
+    %residue_b = stablehlo.broadcast_in_dim %residue, dims = [3] : (tensor<3xf32>) -> tensor<2x6x7x3xf32>
+    %xc = stablehlo.subtract %rough, %residue_b : tensor<2x6x7x3xf32>
+    // No element is nearer the mean than the nearest float is, so this difference does not cancel.
+    %rough_sq = stablehlo.multiply %rough, %rough : tensor<2x6x7x3xf32>
+    %sum_rough_sq = stablehlo.reduce(%rough_sq init: %zero) applies stablehlo.add across dimensions = [0, 1, 2] : (tensor<2x6x7x3xf32>, tensor<f32>) -> tensor<3xf32>
+    %mean_rough_sq = stablehlo.divide %sum_rough_sq, %n_2 : tensor<3xf32>
+    %residue_sq = stablehlo.multiply %residue, %residue : tensor<3xf32>
+    %var = stablehlo.subtract %mean_rough_sq, %residue_sq : tensor<3xf32>
     %var_plus_eps = stablehlo.add %var, %eps : tensor<3xf32>
     %istd = stablehlo.rsqrt %var_plus_eps : tensor<3xf32>
     %istd_b = stablehlo.broadcast_in_dim %istd, dims = [3] : (tensor<3xf32>) -> tensor<2x6x7x3xf32>
@@ -438,12 +449,13 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
     %beta_b = stablehlo.broadcast_in_dim %beta, dims = [3] : (tensor<3xf32>) -> tensor<2x6x7x3xf32>
     %y = stablehlo.add %xhat_gamma_b, %beta_b : tensor<2x6x7x3xf32>
     // The running mean moves towards the batch's.
-    %batch_mean = stablehlo.add %pivot, %mean_rough : tensor<3xf32>
+    %batch_mean = stablehlo.add %pivot, %residue : tensor<3xf32>
     %keep_running_mean = stablehlo.multiply %keep, %running_mean : tensor<3xf32>
     %momentum_batch_mean = stablehlo.multiply %momentum, %batch_mean : tensor<3xf32>
     %new_running_mean = stablehlo.add %keep_running_mean, %momentum_batch_mean : tensor<3xf32>
     // The running variance is the unbiased one.
-    %unbiased_var = stablehlo.divide %sum_xc_sq, %c83 : tensor<3xf32>
+    %var_n_2 = stablehlo.multiply %var, %n_2 : tensor<3xf32>
+    %unbiased_var = stablehlo.divide %var_n_2, %c83 : tensor<3xf32>
     %keep_running_var = stablehlo.multiply %keep, %running_var : tensor<3xf32>
     %new_running_var_product = stablehlo.multiply %momentum, %unbiased_var : tensor<3xf32>
     %new_running_var = stablehlo.add %keep_running_var, %new_running_var_product : tensor<3xf32>
@@ -485,12 +497,15 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
     %pivot_b = stablehlo.broadcast_in_dim %pivot, dims = [3] : (tensor<3xf32>) -> tensor<2x3x4x3xf32>
     %rough = stablehlo.subtract %x, %pivot_b : tensor<2x3x4x3xf32>
     %sum_rough = stablehlo.reduce(%rough init: %zero) applies stablehlo.add across dimensions = [0, 1, 2] : (tensor<2x3x4x3xf32>, tensor<f32>) -> tensor<3xf32>
-    %mean_rough = stablehlo.divide %sum_rough, %n_2 : tensor<3xf32>
-    %mean_rough_b = stablehlo.broadcast_in_dim %mean_rough, dims = [3] : (tensor<3xf32>) -> tensor<2x3x4x3xf32>
-    %xc = stablehlo.subtract %rough, %mean_rough_b : tensor<2x3x4x3xf32>
-    %xc_sq = stablehlo.multiply %xc, %xc : tensor<2x3x4x3xf32>
-    %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [0, 1, 2] : (tensor<2x3x4x3xf32>, tensor<f32>) -> tensor<3xf32>
-    %var = stablehlo.divide %sum_xc_sq, %n_2 : tensor<3xf32>
+    %residue = stablehlo.divide %sum_rough, %n_2 : tensor<3xf32>
+    %residue_b = stablehlo.broadcast_in_dim %residue, dims = [3] : (tensor<3xf32>) -> tensor<2x3x4x3xf32>
+    %xc = stablehlo.subtract %rough, %residue_b : tensor<2x3x4x3xf32>
+    // No element is nearer the mean than the nearest float is, so this difference does not cancel.
+    %rough_sq = stablehlo.multiply %rough, %rough : tensor<2x3x4x3xf32>
+    %sum_rough_sq = stablehlo.reduce(%rough_sq init: %zero) applies stablehlo.add across dimensions = [0, 1, 2] : (tensor<2x3x4x3xf32>, tensor<f32>) -> tensor<3xf32>
+    %mean_rough_sq = stablehlo.divide %sum_rough_sq, %n_2 : tensor<3xf32>
+    %residue_sq = stablehlo.multiply %residue, %residue : tensor<3xf32>
+    %var = stablehlo.subtract %mean_rough_sq, %residue_sq : tensor<3xf32>
     %var_plus_eps = stablehlo.add %var, %eps : tensor<3xf32>
     %istd = stablehlo.rsqrt %var_plus_eps : tensor<3xf32>
     %istd_b = stablehlo.broadcast_in_dim %istd, dims = [3] : (tensor<3xf32>) -> tensor<2x3x4x3xf32>
@@ -500,12 +515,13 @@ module attributes {mhlo.num_partitions = 2 : i32, mhlo.num_replicas = 1 : i32} {
     %beta_b = stablehlo.broadcast_in_dim %beta, dims = [3] : (tensor<3xf32>) -> tensor<2x3x4x3xf32>
     %y = stablehlo.add %xhat_gamma_b, %beta_b : tensor<2x3x4x3xf32>
     // The running mean moves towards the batch's.
-    %batch_mean = stablehlo.add %pivot, %mean_rough : tensor<3xf32>
+    %batch_mean = stablehlo.add %pivot, %residue : tensor<3xf32>
     %keep_running_mean = stablehlo.multiply %keep, %running_mean : tensor<3xf32>
     %momentum_batch_mean = stablehlo.multiply %momentum, %batch_mean : tensor<3xf32>
     %new_running_mean = stablehlo.add %keep_running_mean, %momentum_batch_mean : tensor<3xf32>
     // The running variance is the unbiased one.
-    %unbiased_var = stablehlo.divide %sum_xc_sq, %c23 : tensor<3xf32>
+    %var_n_2 = stablehlo.multiply %var, %n_2 : tensor<3xf32>
+    %unbiased_var = stablehlo.divide %var_n_2, %c23 : tensor<3xf32>
     %keep_running_var = stablehlo.multiply %keep, %running_var : tensor<3xf32>
     %new_running_var_product = stablehlo.multiply %momentum, %unbiased_var : tensor<3xf32>
     %new_running_var = stablehlo.add %keep_running_var, %new_running_var_product : tensor<3xf32>

@@ -41,12 +41,15 @@ module {
     %sum_rough = stablehlo.reduce(%rough init: %zero) applies stablehlo.add across dimensions = [3] : (tensor<?x?x?x8xf32>, tensor<f32>) -> tensor<?x?x?xf32>
     %shape_BxHxW = stablehlo.concatenate %size_B, %size_H, %size_W, dim = 0 : (tensor<1xi32>, tensor<1xi32>, tensor<1xi32>) -> tensor<3xi32>
     %n_b_2 = stablehlo.dynamic_broadcast_in_dim %n, %shape_BxHxW, dims = [] : (tensor<f32>, tensor<3xi32>) -> tensor<?x?x?xf32>
-    %mean_rough = stablehlo.divide %sum_rough, %n_b_2 : tensor<?x?x?xf32>
-    %mean_rough_b = stablehlo.dynamic_broadcast_in_dim %mean_rough, %shape_BxHxWx8, dims = [0, 1, 2] {known_nonexpanding_dimensions = array<i64: 0, 1, 2>} : (tensor<?x?x?xf32>, tensor<4xi32>) -> tensor<?x?x?x8xf32>
-    %xc = stablehlo.subtract %rough, %mean_rough_b : tensor<?x?x?x8xf32>
-    %xc_sq = stablehlo.multiply %xc, %xc : tensor<?x?x?x8xf32>
-    %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [3] : (tensor<?x?x?x8xf32>, tensor<f32>) -> tensor<?x?x?xf32>
-    %var = stablehlo.divide %sum_xc_sq, %n_b_2 : tensor<?x?x?xf32>
+    %residue = stablehlo.divide %sum_rough, %n_b_2 : tensor<?x?x?xf32>
+    %residue_b = stablehlo.dynamic_broadcast_in_dim %residue, %shape_BxHxWx8, dims = [0, 1, 2] {known_nonexpanding_dimensions = array<i64: 0, 1, 2>} : (tensor<?x?x?xf32>, tensor<4xi32>) -> tensor<?x?x?x8xf32>
+    %xc = stablehlo.subtract %rough, %residue_b : tensor<?x?x?x8xf32>
+    // No element is nearer the mean than the nearest float is, so this difference does not cancel.
+    %rough_sq = stablehlo.multiply %rough, %rough : tensor<?x?x?x8xf32>
+    %sum_rough_sq = stablehlo.reduce(%rough_sq init: %zero) applies stablehlo.add across dimensions = [3] : (tensor<?x?x?x8xf32>, tensor<f32>) -> tensor<?x?x?xf32>
+    %mean_rough_sq = stablehlo.divide %sum_rough_sq, %n_b_2 : tensor<?x?x?xf32>
+    %residue_sq = stablehlo.multiply %residue, %residue : tensor<?x?x?xf32>
+    %var = stablehlo.subtract %mean_rough_sq, %residue_sq : tensor<?x?x?xf32>
     %eps_b = stablehlo.dynamic_broadcast_in_dim %eps, %shape_BxHxW, dims = [] : (tensor<f32>, tensor<3xi32>) -> tensor<?x?x?xf32>
     %var_plus_eps_b = stablehlo.add %var, %eps_b : tensor<?x?x?xf32>
     %istd = stablehlo.rsqrt %var_plus_eps_b : tensor<?x?x?xf32>

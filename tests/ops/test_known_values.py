@@ -225,3 +225,16 @@ def test_every_16_bit_input_and_a_dense_sample_of_the_rest(op, options, dtype):
     report = emit.sweep(op, dtype=dtype, **options)
     assert report, str(report)
     assert report.exhaustive == (report.inputs == 65536) == (dtype in ("f16", "bf16"))
+
+
+@pytest.mark.parametrize(("op", "shape"), [("layer_norm", (6, 768)), ("channel_layer_norm", (2, 96, 3, 8))])
+def test_each_branch_of_the_dots_spelling_keeps_the_digits(op, shape):
+    # A mean of 0 needs one pass, the next three need two, and at the last the slices are nearly constant.
+    run = emit.Executable(emit.generate(op, shape, spelling="dots", affine="scale")).run
+    noise = np.random.default_rng(0).standard_normal(shape)
+    for mean in (0, 3, -1e3, 1e6, 4e7):
+        x = (noise + mean).astype(np.float32)
+        centred = x - x.mean(1, np.float64, keepdims=True)
+        want = centred / np.sqrt((centred**2).mean(1, keepdims=True) + 1e-5)
+        got = run({"x": x, "gamma": np.ones(shape[1], np.float32)})["y"].get()
+        assert np.abs(got - want).max() < 1e-6 * np.abs(want).max(), mean
