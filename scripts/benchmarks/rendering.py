@@ -2,11 +2,14 @@
 
 import gc
 import itertools
+import json
 import subprocess
 import sys
+import tempfile
 import time
 import tracemalloc
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import jax
@@ -16,6 +19,7 @@ import emit
 from benchmarks.frameworks import Jax
 from benchmarks.networks import inputs_for, jax_gradient, jax_train_step, trained
 from benchmarks.timing import Contestant, Race, race
+from emit.mlir.program import read_program
 
 _GEN = "from emit.cli import main; main('gen layer_norm --shape 8x197x768 --direction backward'.split())"
 _EXPORT = """
@@ -26,6 +30,15 @@ def f(x, gamma, beta):
 x, p = jax.ShapeDtypeStruct((8, 197, 768), "float32"), jax.ShapeDtypeStruct((768,), "float32")
 print(jax.jit(lambda x, g, b, dy: jax.vjp(f, x, g, b)[1](dy)).lower(x, p, p, x).as_text())
 """
+_LLAMA_70B = {
+    "model_type": "llama", "vocab_size": 128256, "hidden_size": 8192, "intermediate_size": 28672,
+    "num_hidden_layers": 80, "num_attention_heads": 64, "num_key_value_heads": 8, "max_position_embeddings": 8192,
+    "rope_theta": 500000.0, "rms_norm_eps": 1e-5,
+}  # fmt: skip
+_STEPS_OF_70B = {
+    "decode": "--batch 8 --cache-length 8192 --dtype bf16 --weights bf16 --tensor-parallel 8",
+    "train": "--batch 64 --length 8192 --dtype bf16 --tensor-parallel 8 --data-parallel 8 --shard-weights",
+}
 # Not getrusage, whose peak a child inherits from this much larger process.
 _PEAK = "\nprint(next(line.split()[1] for line in open('/proc/self/status') if line.startswith('VmHWM')))"
 
@@ -81,10 +94,29 @@ def _python(code: str) -> str:
     return subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout
 
 
+def _llama_70b(step: str, folder: Path) -> str:
+    """The whole command, in a new process each time."""
+    config, output = folder / "config.json", folder / "step.mlir"
+    config.write_text(json.dumps(_LLAMA_70B), encoding="utf-8")
+    words = ["model", str(config), "--step", step, *_STEPS_OF_70B[step].split(), "-o", str(output)]
+    seconds, peaks = [], []
+    for _ in range(3):
+        start = time.perf_counter()
+        peaks.append(int(_python(f"from emit.cli import main; assert not main({words!r}){_PEAK}")))
+        seconds.append(time.perf_counter() - start)
+    read_program(output)  # It raises unless the verifier passes.
+    return (
+        f"{np.median(seconds):.2f} s, {max(peaks) / 1e3:.0f} MB at peak, {output.stat().st_size / 1e3:.0f} KB, verified"
+    )
+
+
 def sizes() -> Iterator[tuple[str, Any]]:
     if sys.platform == "linux":
         for name, code in (("cold gen", _GEN), ("the JAX script", _EXPORT)):
             yield f"Peak memory of {name}", f"{int(_python(code + _PEAK).split()[-1]) / 1e3:.0f} MB"
+        with tempfile.TemporaryDirectory() as folder:
+            for step in _STEPS_OF_70B:
+                yield f"Llama 70B {step} step, cold", _llama_70b(step, Path(folder))
     yield (
         "ConvNeXt-T AdamW step, batch 4",
         f"{len(emit.model('convnext-tiny', batch=4, step='train').text) / 1e3:.0f} KB",
