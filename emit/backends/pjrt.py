@@ -9,6 +9,7 @@ import jax.extend.backend
 import jax.extend.sharding
 import jaxlib
 import numpy as np
+from jax.experimental import multihost_utils
 
 from emit.arrays import memory
 from emit.arrays.types import Array
@@ -43,10 +44,10 @@ def compile_module(module: Any, platform: str = "cpu") -> tuple[Any, list[Any]]:
 
 @dataclass
 class _Placed:
-    """A buffer. It is split over the devices when a module first wants that, and then stays so."""
+    """A buffer. It moves to where a module first wants it, and then stays there."""
 
     array: Any
-    is_split: bool = False
+    on_one_device: bool  # Otherwise it is split, or still on the host.
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class Pjrt(Backend):
     def __init__(self, platform: str = "cpu") -> None:
         self._platform = platform
         self._device = client(platform).local_devices()[0]
+        self._has_several = client(platform).device_count() > 1
         self.version = f"jaxlib {jaxlib.__version__}"
 
     def compile(self, text: str) -> _Compiled:
@@ -74,8 +76,10 @@ class Pjrt(Backend):
         return _Compiled(executable, devices, bindings.signature(bindings.entry(module))[1])
 
     def put(self, array: Array) -> _Placed:
+        if self._has_several:  # A module may split it, and the first device may have no room for every whole tensor.
+            return _Placed(array, False)
         with jax.enable_x64(True):  # Or device_put narrows f64 to f32.
-            return _Placed(jax.device_put(array, self._device))
+            return _Placed(jax.device_put(array, self._device), True)
 
     def run(self, compiled: _Compiled, buffers: Sequence[_Placed]) -> list[_Placed]:
         with jax.enable_x64(True):
@@ -83,14 +87,22 @@ class Pjrt(Backend):
                 results = _run_sharded(compiled, buffers)
             else:
                 for buffer in buffers:
-                    if buffer.is_split:
-                        buffer.array, buffer.is_split = self.put(self.get(buffer)).array, False
+                    if not buffer.on_one_device:
+                        buffer.array, buffer.on_one_device = jax.device_put(_whole(buffer.array), self._device), True
                 results = compiled.executable.execute([buffer.array for buffer in buffers])
         # Waiting here makes a failure or a hang belong to this run.
-        return [_Placed(result.block_until_ready(), len(compiled.devices) > 1) for result in results]
+        return [_Placed(result.block_until_ready(), len(compiled.devices) == 1) for result in results]
 
     def get(self, buffer: _Placed) -> Array:
-        return np.asarray(buffer.array)
+        return _whole(buffer.array)
+
+
+def _whole(array: Any) -> Array:
+    """On the host. If other processes hold parts of it, they must all ask for it too."""
+    if isinstance(array, jax.Array) and not (array.is_fully_addressable or array.is_fully_replicated):
+        with jax.enable_x64(True):
+            array = multihost_utils.process_allgather(array, tiled=True)
+    return np.asarray(array)
 
 
 def _run_sharded(compiled: _Compiled, buffers: Sequence[_Placed]) -> list[Any]:
@@ -102,10 +114,11 @@ def _run_sharded(compiled: _Compiled, buffers: Sequence[_Placed]) -> list[Any]:
 
     placed = []
     for buffer, sharding in zip(buffers, shardings(executable.get_parameter_shardings()), strict=True):
-        if not buffer.array.sharding.is_equivalent_to(sharding, buffer.array.ndim):
-            whole = np.array(buffer.array)
+        array = buffer.array
+        if not (isinstance(array, jax.Array) and array.sharding.is_equivalent_to(sharding, array.ndim)):
+            whole = np.array(_whole(array))
             buffer.array = jax.make_array_from_callback(whole.shape, sharding, whole.__getitem__)
-            buffer.is_split = True
+            buffer.on_one_device = False
         placed.append(buffer.array)
     shards = executable.execute_sharded(placed).disassemble_into_single_device_arrays()
     results = zip(compiled.outputs, shardings(executable.get_output_shardings()), shards, strict=True)

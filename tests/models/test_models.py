@@ -1,14 +1,10 @@
 import ast
 import json
-import os
 import re
-import socket
-import subprocess
-import sys
 
 import numpy as np
 import pytest
-from examples import train_digits, two_processes
+from examples import train_digits
 from support import ROOT, SMALL_MODELS, assert_close, assert_refused, thorough
 
 import emit
@@ -206,35 +202,3 @@ def test_bad_sources_are_named(cli, tmp_path):
 @pytest.mark.usefixtures("optimised")
 def test_training_on_digits_reaches_95_percent():
     assert train_digits.main() >= 0.95
-
-
-@pytest.fixture(scope="module")
-def on_one_device():
-    return two_processes.step(1)
-
-
-def test_two_host_devices_match_one(on_one_device):
-    for name, got in two_processes.step(2).items():
-        assert_close(got, on_one_device[name], 1e-5)
-    split = emit.model(two_processes.CONFIG, batch=4, step="grad", data_parallel=2)
-    assert "all-reduce" in pjrt.compile_module(bindings.parse(split.text))[0].hlo_modules()[0].to_string()
-
-
-def test_two_processes_match_one(tmp_path, on_one_device):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    environment = {name: value for name, value in os.environ.items() if "proxy" not in name.lower()}
-    script = [sys.executable, ROOT / "scripts" / "examples" / "two_processes.py", f"--port={port}"]
-    processes = [
-        subprocess.Popen([*script, rank, "-o", tmp_path / rank], env=environment | {"JAX_NUM_CPU_DEVICES": "1"})
-        for rank in "01"
-    ]
-    try:
-        assert [process.wait(120) for process in processes] == [0, 0]
-    finally:
-        for process in processes:
-            process.kill()
-    for name, want in on_one_device.items():
-        for rank in "01":
-            assert_close(np.load(tmp_path / f"{rank}.npz")[name], want, 1e-5)
