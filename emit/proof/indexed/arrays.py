@@ -29,6 +29,7 @@ _FUNCTIONS = {
     "add Add": "add", "subtract": "subtract", "multiply Mul": "multiply", "divide": "divide", "negative": "negate",
     "power Pow": "power", "absolute Abs": "abs", "maximum Max": "maximum", "minimum Min": "minimum",
     "exp": "exponential", "sin": "sine", "cos": "cosine", "log1p": "log_plus_one", "expm1": "exponential_minus_one",
+    "round": "round_nearest_even",
     **{name: name for name in ("log", "sqrt", "square", "sign", "tanh", "sinh", "cosh", "erf", "erfc")},
     "less StrictLessThan": "LT", "less_equal LessThan": "LE", "greater StrictGreaterThan": "GT",
     "greater_equal GreaterThan": "GE", "equal Equality": "EQ", "not_equal Unequality": "NE",

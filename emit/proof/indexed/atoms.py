@@ -53,8 +53,8 @@ class Binder:
 
 
 @dataclass(frozen=True)
-class Wave:
-    """The "sine" or "cosine" of one argument."""
+class Opaque:
+    """The "sine", "cosine" or "round" of one argument. The algebra knows only that it is odd or even."""
 
     kind: str
 

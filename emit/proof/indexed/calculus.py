@@ -7,7 +7,7 @@ from typing import Any
 
 from emit.proof import calculus
 from emit.proof.indexed import index as ix
-from emit.proof.indexed.atoms import Binder, Element, Wave, Whole
+from emit.proof.indexed.atoms import Binder, Element, Opaque, Whole
 from emit.proof.indexed.index import Shape
 from emit.proof.indexed.sums import Sums
 from emit.proof.polynomial import ONE, Monomial, Polynomial, minus, scaled, term, total
@@ -35,9 +35,10 @@ def derivative(terms: Sums, a: Polynomial, name: str, place: Shape) -> Polynomia
         symbol = terms.symbols[number]
         if isinstance(symbol.data, Element):
             return terms.same(symbol.data.place, place)
-        if isinstance(symbol.data, Wave):
+        if isinstance(symbol.data, Opaque):
+            assert symbol.data.kind != "round"  # No rounding is lifted where a gradient is claimed.
             is_sine = symbol.data.kind == "sine"
-            other = terms.wave("cosine" if is_sine else "sine", symbol.arguments[0])
+            other = terms.opaque("cosine" if is_sine else "sine", symbol.arguments[0])
             return terms.product(scaled(other, 1 if is_sine else -1), of(symbol.arguments[0]))
         bound, (body, *absent) = terms.opened(number, taken)
         if not absent:
@@ -68,7 +69,7 @@ def unfolded(terms: Sums, a: Polynomial) -> Polynomial:
         elif symbol.kind == "maximum" and len(symbol.arguments) == 2:
             first, second = map(inside, symbol.arguments)
             whole = terms.select(terms.has_sign(minus(first, second), NEGATIVE), second, first)
-        elif symbol.kind in ("base", "log", "erfc"):
+        elif symbol.kind in ("base", "log", "erfc") or isinstance(symbol.data, Opaque):
             argument = inside(symbol.arguments[0])
             return terms.lifted(lambda part: terms.rebuilt(number, exponent, lambda _: part), argument)
         else:

@@ -55,9 +55,10 @@ class Claims:
         blocks: Iterable[tuple[Tree, Block]],
         preferred: Iterable[Fraction],
         findings: Findings,
+        may_round: bool = False,
     ) -> None:
         self.terms, self.findings = integers.terms, findings
-        self._lifting = Lifting(integers, Constants(integers.floats, blocks, preferred))
+        self._lifting = Lifting(integers, Constants(integers.floats, blocks, preferred), may_round)
         self._identities = Identities(self.terms)
 
     def run(self, tree: Tree, block: Block, arguments: Sequence[Tensor], names: Sequence[str]) -> list[Result]:

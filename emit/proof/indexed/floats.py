@@ -210,7 +210,8 @@ ON_FLOATS: dict[str, Callable[..., Tensor]] = {
     "cosh": lambda f, a: _exp_pair(f, a, 1),
     "erfc": _erfc,
     "erf": lambda f, a: f.subtract(f.number(1, a), _erfc(f, a)),
-    "sine": lambda f, a: f.applied(a, lambda p: f.terms.wave("sine", p)),
-    "cosine": lambda f, a: f.applied(a, lambda p: f.terms.wave("cosine", p)),
+    "sine": lambda f, a: f.applied(a, lambda p: f.terms.opaque("sine", p)),
+    "cosine": lambda f, a: f.applied(a, lambda p: f.terms.opaque("cosine", p)),
+    "round_nearest_even": lambda f, a: f.applied(a, lambda p: f.terms.opaque("round", p)),
     "is_inf": lambda f, a: Tensor(a.shape, plus(a.up, a.down), NOT_NEGATIVE, fault=a.fault),
 }  # fmt: skip

@@ -189,9 +189,15 @@ class Identities:
         terms, free = self._terms, self._terms.free(case.rest)
         for numbers in (symbols_of(case.rest), beneath(terms, [case.rest])):
             tests = (n for n in numbers if terms.symbols[n].kind in ("negative", "zero"))
-            if (test := max((n for n in tests if terms.contents(n).free <= free), default=None)) is not None:
-                return self._each_way(case, test)
+            if found := [n for n in tests if terms.contents(n).free <= free]:
+                return self._each_way(case, max(found, key=lambda n: (self._fixes_an_element(n), n)))
         return None
+
+    def _fixes_an_element(self, test: int) -> bool:
+        """Such a test comes first, since its value cannot be put into what has been assumed before."""
+        terms, symbol = self._terms, self._terms.symbols[test]
+        lone = terms.lone_symbol(symbol.arguments[0]) if symbol.kind == "zero" else None
+        return lone is not None and isinstance(terms.symbols[lone].data, Element)
 
     def _each_way(self, case: Case, test: int) -> Iterator[Case | None]:
         terms = self._terms

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from math import lcm, prod
+from fractions import Fraction
+from math import inf, lcm, prod
 
 from emit.ir.types import integer_range
 from emit.proof import signs
 from emit.proof.indexed import index as ix
-from emit.proof.indexed.atoms import Binder, Whole
+from emit.proof.indexed.atoms import Binder, Opaque, Whole
 from emit.proof.indexed.floats import Floats
 from emit.proof.indexed.index import Index
 from emit.proof.indexed.sums import Sums
 from emit.proof.indexed.tensor import Tensor
 from emit.proof.limits import UnmodelledError
-from emit.proof.polynomial import ONE, Polynomial, constant, minus, plus, scaled, total
+from emit.proof.polynomial import ONE, Polynomial, constant, fraction, minus, plus, scaled, term, total
 from emit.proof.signs import NEGATIVE, NOT_NEGATIVE
 
 LARGEST_SIZE = 2**31 - 1
@@ -35,12 +36,40 @@ def _magnitude(terms: Sums, a: Polynomial) -> int:
         symbol = terms.symbols[number]
         if isinstance(symbol.data, Whole):
             return ix.span(ix.of(symbol.data.atom))[1]
+        if isinstance(symbol.data, Opaque):  # It was a float, and fits some integer type.
+            return 2**64
         if isinstance(symbol.data, Binder):
             times = ix.count(each.extent for each in symbol.data.bound if terms.is_sum(number))
             return ix.span(times)[1] * _magnitude(terms, symbol.arguments[0])
         return max((_magnitude(terms, each) for each in symbol.arguments if number not in terms.tests), default=1)
 
     return sum(abs(int(c.numerator)) * prod(of(number) ** n for number, n in monomial) for monomial, c in a.items())
+
+
+def _is_whole(terms: Sums, a: Polynomial) -> bool:
+    """By its form."""
+
+    def of(number: int) -> bool:
+        symbol = terms.symbols[number]
+        if symbol.kind == "maximum":
+            return all(_is_whole(terms, each) for each in symbol.arguments)
+        return number in terms.tests or isinstance(symbol.data, Whole) or symbol.data == Opaque("round")
+
+    return all(c.denominator == 1 and all(n > 0 and of(number) for number, n in monomial) for monomial, c in a.items())
+
+
+def _least(terms: Sums, a: Polynomial) -> Fraction | float:
+    """No value is less, by its maxima with constants."""
+    low: Fraction | float = Fraction(0)
+    for monomial, coefficient in a.items():
+        if not monomial:
+            low += fraction(coefficient)
+        elif (number := terms.lone_symbol(term(monomial))) is not None and terms.symbols[number].kind == "maximum":
+            ends = [_least(terms, scaled(each, coefficient)) for each in terms.symbols[number].arguments]
+            low += max(ends) if coefficient > 0 else min(ends)
+        else:
+            return -inf
+    return low
 
 
 class Integers:
@@ -67,6 +96,14 @@ class Integers:
             else:
                 outside.append(terms.product(weight, minus(ONE, terms.guard(index, least, most))))
         return replace(a, fault=plus(a.fault, self.floats.fault(total(outside), f"may wrap around {dtype}")))
+
+    def from_float(self, a: Tensor, dtype: str) -> Tensor:
+        """What a value that does not fit becomes is the back end's choice."""
+        a, (least, most) = self.floats.finite(a), integer_range(dtype)
+        is_clamped = least <= _least(self.terms, a.real) and -_least(self.terms, scaled(a.real, -1)) <= most
+        if not is_clamped or not _is_whole(self.terms, a.real):
+            raise UnmodelledError(f"converts to {dtype} what is not rounded and clamped to its range")
+        return a
 
     def divide(self, a: Tensor, b: Tensor) -> Tensor:
         """Towards zero."""

@@ -36,6 +36,7 @@ class Lifting:
 
     integers: Integers
     constants: Constants
+    may_round: bool  # Only where no gradient is claimed, since no corner would be listed at a rounding's jumps.
     notes: dict[str, None] = field(default_factory=dict)
     counts: dict[Index, None] = field(default_factory=dict)  # Of the elements of each tensor that has a dynamic size.
     composites: list[tuple[Op, Tensor, Tensor]] = field(default_factory=list)  # What each gives, and what it should.
@@ -157,7 +158,9 @@ class Lifter(Walker[Tensor]):
             agree(each.shape or shape, shape)
         if NOUGHT in shape:
             return [Tensor(shape, {})]
-        return [self._held(rule(*(replace(each, shape=shape) for each in operands)), dtype)]
+        result = rule(*(replace(each, shape=shape) for each in operands))
+        is_from_float = op.kind == "convert" and op.operands[0].element in FLOAT_TYPES
+        return [result if is_from_float else self._held(result, dtype)]
 
     def _held(self, a: Tensor, dtype: str) -> Tensor:
         return a if dtype in (*FLOAT_TYPES, "i1") or a.is_empty else self.integers.fitted(a, dtype)
@@ -174,7 +177,7 @@ class Lifter(Walker[Tensor]):
         if op.kind == "floor":
             return self.integers.floor
         table = ON_FLOATS if source in FLOAT_TYPES else ON_TRUTHS if source == "i1" else ON_INTEGERS
-        if op.kind not in table:
+        if op.kind not in table or (op.kind == "round_nearest_even" and not self._lifting.may_round):
             raise UnmodelledError(f"is not modelled{f' on {source}' * (source not in ('', *FLOAT_TYPES))}")
         return lambda *operands: table[op.kind](floats if table is ON_FLOATS else self.integers, *operands)
 
@@ -182,7 +185,9 @@ class Lifter(Walker[Tensor]):
         if target == "i1" and source != "i1":
             return self.floats.compare(NOT_ZERO, a, self.floats.number(0, a))
         if source in FLOAT_TYPES and target not in FLOAT_TYPES:
-            raise UnmodelledError(f"cuts a float to {target}, which is not modelled")
+            if not self._lifting.may_round:
+                raise UnmodelledError(f"cuts a float to {target}, which is not modelled")
+            return self.integers.from_float(a, target)
         return a
 
     def _assert(self, test: Tensor) -> None:

@@ -128,7 +128,8 @@ class Proof:
         return {each.name: each for each in claims.run(tree, tree.main, arguments, names)}
 
     def _claims(self, integers: Integers, preferred: Mapping[Fraction, None]) -> Claims:
-        return Claims(integers, [(tree, tree.main) for tree in self.problem.trees.values()], preferred, self._findings)
+        blocks = [(tree, tree.main) for tree in self.problem.trees.values()]
+        return Claims(integers, blocks, preferred, self._findings, may_round=not self.problem.backwards)
 
     def _forward(self, sizes: Sizes) -> None:
         self._run(self._claims(Integers(Floats(self.terms)), {}), self.problem.forward, self._inputs(sizes))

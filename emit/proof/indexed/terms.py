@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from emit.proof import signs
 from emit.proof.algebra import Algebra
 from emit.proof.indexed import index as ix
-from emit.proof.indexed.atoms import Binder, Element, Fault, Guard, Wave, Whole, guard
+from emit.proof.indexed.atoms import Binder, Element, Fault, Guard, Opaque, Whole, guard
 from emit.proof.indexed.index import Atom, Index, Shape, Substitution
 from emit.proof.limits import Clock, UndecidedError
 from emit.proof.polynomial import ONE, Monomial, Polynomial, constant, key, minus, plus, scaled, symbols_of, term, total
@@ -209,12 +209,12 @@ class Terms(Algebra, ABC):
     def exp(self, a: Polynomial) -> Polynomial:
         return self.lifted(super().exp, a)
 
-    def wave(self, kind: str, a: Polynomial) -> Polynomial:
+    def opaque(self, kind: str, a: Polynomial) -> Polynomial:
         if not a:
             return ONE if kind == "cosine" else {}
         if a[min(a)] < 0:
-            return scaled(self.wave(kind, scaled(a, -1)), 1 if kind == "cosine" else -1)
-        return self.atom(Wave(kind), ANY, (a,))
+            return scaled(self.opaque(kind, scaled(a, -1)), 1 if kind == "cosine" else -1)
+        return self.atom(Opaque(kind), ANY, (a,))
 
     def has_sign(self, a: Polynomial, wanted: Signs, known: Callable[[Polynomial], Signs] | None = None) -> Polynomial:
         plain = super().has_sign
@@ -289,7 +289,7 @@ class Terms(Algebra, ABC):
             case "maximum":
                 made = self.maximum(arguments)
             case "variable":
-                made = self.wave(symbol.data.kind, arguments[0])
+                made = self.opaque(symbol.data.kind, arguments[0])
             case _:
                 made = {"log": self.log, "erfc": self.erfc}[symbol.kind](arguments[0])
         return self.power(made, 2 * exponent)

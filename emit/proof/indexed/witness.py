@@ -148,11 +148,12 @@ class Search:
         return place if is_valid else None
 
     def _scales(self) -> Iterator[tuple[float, float]]:
-        """Ordinary values, then values near the numbers that the conditions left over compare with."""
+        """Ordinary values, then values near the numbers that the open case's conditions compare with."""
         yield from [(1, 0), (2.0**-9, 0), (1, 3), (0, 0), (1, -3)]
         terms, near = self._proof.terms, set()
-        for symbol in (terms.symbols[number] for number in beneath(terms, [self._error.case.rest])):
-            wall = symbol.arguments[0] if symbol.kind in SPLITS else {}
+        symbols = (terms.symbols[number] for number in beneath(terms, [self._error.case.rest]))
+        assumed = (wall for wall, _ in self._error.case.rows)
+        for wall in (*assumed, *(symbol.arguments[0] for symbol in symbols if symbol.kind in SPLITS)):
             with suppress(OverflowError):
                 near |= {float(-wall[()] / c) for monomial, c in wall.items() if monomial and () in wall}
         for value in sorted(near, key=abs)[:4] if self._error.kind != "finite" else ():
