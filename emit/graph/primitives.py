@@ -1,4 +1,4 @@
-"""The ops between a network's layers, each with its adjoint. tests/graph proves every one."""
+"""The ops between a network's layers, each with its adjoint. tests/graph/test_primitives.py proves every one."""
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from real_sizes import HEADLINE
+
 HEADERS = ("prove", "Target", "Verdict", "Seconds", "GiB")
 _TARGETS = ("generic", "xla-cpu")
 # A config that leaves a size out has the base model's. Texts are 128 tokens long.
@@ -34,6 +36,14 @@ def _proof(*arguments: str) -> tuple[str, str, str]:
     return verdict, f"{time.perf_counter() - start:.1f}", f"{usage.ru_maxrss / 2**20:.2f}"
 
 
+def _layers() -> Iterator[tuple[str, ...]]:
+    for name, case in HEADLINE.items():
+        options = {f"--{key.replace('_', '-')}": value for key, value in case.items() if key != "op"}
+        flags = [flag if value is True else f"{flag}={value}" for flag, value in options.items()]
+        for target in _TARGETS:
+            yield f"{name}, {case['shape']}", target, *_proof(case["op"], *flags, "--target", target)
+
+
 def _networks() -> Iterator[tuple[str, ...]]:
     with tempfile.TemporaryDirectory() as folder:
         for name, source in NETWORKS.items():
@@ -45,4 +55,5 @@ def _networks() -> Iterator[tuple[str, ...]]:
 
 
 def rows() -> Iterator[tuple[str, ...]]:
+    yield from _layers()
     yield from _networks()
