@@ -19,7 +19,9 @@ def convolution_cases(draw):
     kernel, groups = draw(_pairs(1, 3)), 1 if kind == "patchify" else draw(st.integers(1, 3))
     channels, features = (groups * n for n in ((1, 1) if kind == "depthwise" else draw(_pairs(1, 2))))
     stride, dilation, padding = kernel, (1, 1), "valid"
-    if kind != "patchify":
+    if kind == "patchify":
+        stride = tuple(size if size > 1 else step for size, step in zip(kernel, draw(_pairs(1, 3)), strict=True))
+    else:
         stride, dilation = draw(_pairs(1, 3)), draw(_pairs(1, 3))
         padding = draw(st.one_of(_pairs(0, 3), st.just("same"), st.tuples(*[st.integers(0, 3)] * 4)))
     reach = [(size - 1) * gap + 1 for size, gap in zip(kernel, dilation, strict=True)]

@@ -135,7 +135,9 @@ def _is_depthwise(shape: Shape, dtype: str, options: Options) -> bool:
 
 def _is_patchify(shape: Shape, dtype: str, options: Options) -> bool:
     conv = geometry(shape, options)
-    tiles = all(each.kernel == each.reach == each.stride and not any(each.padding) for each in conv.slides)
+    tiles = all(
+        each.kernel == each.reach and each.kernel in (1, each.stride) and not any(each.padding) for each in conv.slides
+    )
     return tiles and conv.groups == 1 and is_static(shape)
 
 
@@ -145,7 +147,7 @@ _SPELLINGS = [
         "patches",
         "ops/conv2d_patches.j2",
         "a matrix product over the patches",
-        needs="a stride equal to the kernel, no padding or dilation, one group and a static batch",
+        needs="a kernel of 1 or equal to the stride, no padding or dilation, one group and a static batch",
         applies=_is_patchify,
         chosen_by=ON_XLA_CPU,
         proof_case={"shape": (2, 4, 7, 5), "stride": (3, 2), "padding": 0, "groups": 1},
@@ -187,6 +189,7 @@ OPS = [
             {"shape": (2, 3, 8, 13), "features": 5, "kernel": 4, "stride": 4},
             {"shape": (2, 6, 5, 4), "kernel": 3, "padding": 1, "groups": 4, "channels_last": True},
             {"shape": (2, 3, 9, 6), "kernel": (3, 2), "stride": (2, 1), "padding": "same", "dilation": 2, "groups": 3},
+            {"shape": (2, 6, 7, 3), "features": 5, "kernel": 1, "stride": (2, 3), "channels_last": True},
         ],
         proof_case={
             "shape": (2, 4, 5, 3), "features": 6, "kernel": (3, 2), "stride": (2, 1), "padding": 1, "groups": 2,

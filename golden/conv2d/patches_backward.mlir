@@ -28,8 +28,8 @@ module {
     %dimage_padded = stablehlo.pad %dimage, %zero, low = [0, 0, 0, 0], high = [0, 0, 1, 0], interior = [0, 0, 0, 0] : (tensor<2x8x12x3xf32>, tensor<f32>) -> tensor<2x8x13x3xf32>
     %dx = stablehlo.transpose %dimage_padded, dims = [0, 3, 1, 2] : (tensor<2x8x13x3xf32>) -> tensor<2x3x8x13xf32>
     %dmatrix = stablehlo.dot_general %dy_nhwc, %patches, contracting_dims = [0, 1, 2] x [0, 1, 2], precision = [HIGHEST, HIGHEST] : (tensor<2x2x3x5xf32>, tensor<2x2x3x48xf32>) -> tensor<5x48xf32>
-    %dmatrix_4d = stablehlo.reshape %dmatrix : (tensor<5x48xf32>) -> tensor<5x4x4x3xf32>
-    %dweight = stablehlo.transpose %dmatrix_4d, dims = [0, 3, 1, 2] : (tensor<5x4x4x3xf32>) -> tensor<5x3x4x4xf32>
+    %dfilters = stablehlo.reshape %dmatrix : (tensor<5x48xf32>) -> tensor<5x4x4x3xf32>
+    %dweight = stablehlo.transpose %dfilters, dims = [0, 3, 1, 2] : (tensor<5x4x4x3xf32>) -> tensor<5x3x4x4xf32>
     %dbias = stablehlo.reduce(%dy init: %zero) applies stablehlo.add across dimensions = [0, 2, 3] : (tensor<2x5x2x3xf32>, tensor<f32>) -> tensor<5xf32>
     return %dx, %dweight, %dbias : tensor<2x3x8x13xf32>, tensor<5x3x4x4xf32>, tensor<5xf32>
   }
