@@ -18,6 +18,7 @@ _FORMULA = "ops/norm.j2"
 _RMS = "ops/rms_norm.j2"
 _DOTS = "ops/norm_dots.j2"
 _SCALED = "ops/norm_scaled.j2"
+_SUMS = "ops/batch_norm_sums.j2"
 _AFFINE_INPUTS = {"vector": ("gamma", "beta"), "scale": ("gamma",), "scalar": ("gamma", "beta"), "none": ()}
 
 EPS = Option("eps", parsers.real, 1e-5, "added to the variance")
@@ -92,6 +93,7 @@ def _batch_norm(shape: Shape, options: Options, spelling: str) -> Plan:
     variables = {
         "momentum": exact(options["momentum"]),
         "may_be_empty": 0 in samples or not is_static(samples),
+        "norm": _SUMS if spelling == "sums" else _FORMULA,  # What the formula extends.
         "unscaled": formula,
     }
     return replace(
@@ -289,6 +291,8 @@ OPS = [
         [MOMENTUM, CHANNELS_LAST],
         [{"shape": (2, 3, 5, 7)}, {"shape": (4, 5, 3), "momentum": 0.1, "channels_last": True}],
         {"shape": (2, 3, 4)},
+        _PLAIN_SPELLING,
+        Spelling("sums", _SUMS, "dx reuses the sums that give dgamma and dbeta", chosen_by=ON_XLA_CPU),
     ),
     _norm(
         "batch_norm_inference",
