@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from textwrap import shorten
 from typing import Any
 
 IS_DEFINITION = "the forward equals the definition of {}"
@@ -9,6 +10,7 @@ IS_DERIVATIVE = "each gradient of {} equals the Jacobian of the forward, contrac
 IS_COMPOSITE = "the decomposition of {} does what its name and attributes say"
 IS_FORWARD = "{} gives the forward's results"
 EXACT = "Exact arithmetic on finite inputs. Rounding and overflow are measured by check and sweep."
+_MAX_WIDTH, _MORE = 600, " … (--json gives the rest)"  # Of one input of a counterexample.
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,8 @@ class Counterexample:
 
     def __str__(self) -> str:
         place = f"{self.result}{list(self.index) if self.index else ''}"
-        inputs = [f"    {name} = {values}" for name, values in self.inputs.items()]
+        shown = {name: shorten(str(values), _MAX_WIDTH, placeholder=_MORE) for name, values in self.inputs.items()}
+        inputs = [f"    {name} = {values}" for name, values in shown.items()]
         return "\n".join(
             [
                 f"  It is false that {self.claim}. At",
