@@ -161,6 +161,7 @@ WRONG = {
     "another layer's weight": (r"%d\.b1\.ln_before_2, ", r"%b1\.attention\.key\.w", "%b1.attention.query.w"),
     "operands in the wrong order": (r"@attention\S*grad\(%b1", r"\((%\S+), (%\S+),", r"(\2, \1,"),
     "results in the wrong order": (r"@attention\S*grad\(%b1", r"(%\S+), (%\S+),", r"\2, \1,"),
+    "a subtraction before the residual stream": (r"%embed\.sum = ", "add", "subtract"),
     "a class token from the wrong place": (r"%head\.part = ", "0:1,", "1:2,"),
     "gradients returned in the wrong order": (r"%d\.head\.reshaped, ", r"(%d\.ln\.w), (%d\.ln\.b)", r"\2, \1"),
 }

@@ -60,7 +60,9 @@ class Chain:
                 for share in shares:
                     self._origins[value] |= self._partners.origins[share]
             for value, bits in origins.items() if op not in self.shares else ():
-                if len(flow.users[value]) > 1 and not flow.nan_or_infinity_in(op):
+                # Where paths part or join. The last sum of a residual stream has one use, and the others build on it.
+                is_junction = len(flow.users[value]) > 1 or len(flow.varying.intersection(op.operands)) > 1
+                if is_junction and not flow.nan_or_infinity_in(op):
                     self._look_for_gradient(value)
                 for operand in used_by(op):
                     self._origins[operand] |= 0 if operand in guessed else bits

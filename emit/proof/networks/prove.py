@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from emit.errors import EmitError, UnsupportedError
@@ -58,26 +59,26 @@ def prove_model(
     `options` are `model`'s. `file` is another module of that signature, to prove in place of ours. Without a
     source, the file's own names say which result is which, or else it is read as `jax.value_and_grad` writes it.
     """
-    seconds = read_timeout(timeout)
+    prove = partial(prove_gradients, seconds=read_timeout(timeout), start=time.monotonic())
     given = {name: value for name, value in options.items() if value is not None}
     if source is None:
         if file is None or given:
             raise EmitError("name a model to prove; only a file with no options can stand alone")
         program = read_file(file)
         if any(spec.name == "loss" for spec in program.outputs):
-            return prove_gradients(program, program.label, seconds)
+            return prove(program, program.label)
         subject = f"{program.label}, as a loss and the gradients of its leading arguments"
-        return prove_gradients(_named_by_position(program), subject, seconds)
+        return prove(_named_by_position(program), subject)
     if given.setdefault("step", "grad") != "grad":
         raise EmitError(f"a proof is about the grad step, and not {given['step']!r}; leave step out")
     request = make_model_request(source, **given)
     ours, subject, rows = emit_model(request), f"the grad step of {request.name}", define(request).net.frozen_rows
     if file is None:
-        return prove_gradients(replace(read_program(ours), label=subject), subject, seconds, frozen_rows=rows)
+        return prove(replace(read_program(ours), label=subject), subject, frozen_rows=rows)
     program = read_file(file)
     matching(program, {"grad": ours})
     named = replace(program, inputs=_named(program.inputs, ours.inputs), outputs=_named(program.outputs, ours.outputs))
-    return prove_gradients(named, f"{program.label}, as {subject}", seconds, ours=ours, frozen_rows=rows)
+    return prove(named, f"{program.label}, as {subject}", ours=ours, frozen_rows=rows)
 
 
 def prove_gradients(
@@ -87,13 +88,15 @@ def prove_gradients(
     outcomes: Outcomes | None = None,
     ours: Module | None = None,
     frozen_rows: Mapping[str, int] | None = None,
+    start: float | None = None,
 ) -> NetworkReport:
     """For any module with results named `loss` and `grad.NAME`. Proofs that share `outcomes` prove a pair once.
 
     `ours` has no bearing on the verdict. The report says where the module departs from it. `frozen_rows` has
     the padding row of each table that has one. It comes from the model, so that no text can excuse itself.
+    `seconds` count from `start`, by the monotonic clock.
     """
-    start, (loss, positions) = time.monotonic(), _signature(program)
+    start, (loss, positions) = start or time.monotonic(), _signature(program)
     names = [spec.name for spec in program.inputs]
     rows = {names.index(name): row for name, row in (frozen_rows or {}).items()}
     try:
