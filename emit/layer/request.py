@@ -58,14 +58,16 @@ class Request:
         if self.named_spelling:
             return self.named_spelling
         case = (self.shape, self.dtype, self.options)
-        fitting = [spelling for spelling in self.op.spellings if spelling.applies(*case)]
-        chosen = [s for s in fitting if self.target in s.chosen_by and s.chosen_by[self.target](*case)]
+        with blamed_on(f"choosing a spelling of {self.op.name}"):
+            fitting = [spelling for spelling in self.op.spellings if spelling.applies(*case)]
+            chosen = [s for s in fitting if self.target in s.chosen_by and s.chosen_by[self.target](*case)]
         return (chosen or fitting)[0]
 
     @cached_property
     def plan(self) -> Plan:
+        spelling = self.spelling.name
         with blamed_on(f"the plan of {self.op.name}"):
-            plan = self.op.plan(self.shape, self.options, self.spelling.name)
+            plan = self.op.plan(self.shape, self.options, spelling)
         if not isinstance(plan, Plan):
             raise EmitError(f"the plan of {self.op.name} must return an emit.Plan, and gave {plan!r}")
         return plan

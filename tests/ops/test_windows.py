@@ -72,8 +72,9 @@ def test_where_a_convolution_pads(padding, stride, want):
     ],
 )
 def test_an_impossible_geometry_is_refused_with_its_sizes(op, options, words):
-    with pytest.raises(emit.EmitError, match=words):
+    with pytest.raises(emit.EmitError, match=words) as refusal:
         emit.generate(op, **{"shape": "1x2x5x6", **options})
+    assert ".py" not in str(refusal.value)  # Only a plug-in's mistake has a place in the source.
 
 
 @pytest.mark.parametrize(
