@@ -12,6 +12,7 @@ from emit import files
 from emit.arrays.binding import bind
 from emit.arrays.stored import CHECKPOINT
 from emit.errors import EmitError
+from emit.models.options import FOR_TRAINING
 from emit.models.request import ModelRequest, make_model_request
 from emit.models.source import Source, read_source
 from emit.models.steps import define
@@ -21,7 +22,7 @@ from emit.text.module import TensorSpec
 
 def save_pretrained(source: Source, weights: Mapping[str, Any], folder: files.PathLike, **options: Any) -> Path:
     """Write config.json and model.safetensors. `weights` are a `train` step's results, and `options` that step's."""
-    request = make_model_request(source, **options)
+    request = make_model_request(source, **{name: options[name] for name in options if name not in FOR_TRAINING})
     if request.options["weights"] != "f32":
         raise EmitError("transformers cannot load weights in our stored forms; leave out weights")
     specs = [TensorSpec(each.name, each.shape, each.tensor.dtype) for each in define(request).net.parameters]

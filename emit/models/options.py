@@ -70,9 +70,9 @@ MODEL_OPTIONS = (
     TARGET,
     *TEXT_OPTIONS,
 )
-_FOR_TRAINING = {"freeze", *(each.name for own in (_TRAINING_OPTIONS, *OPTIMIZER_OPTIONS.values()) for each in own)}
+FOR_TRAINING = {"freeze", *(each.name for own in (_TRAINING_OPTIONS, *OPTIMIZER_OPTIONS.values()) for each in own)}
 DECODING_OPTIONS = tuple(
-    each for each in MODEL_OPTIONS if each.name not in {"step", "image_size", "num_labels", *_FOR_TRAINING}
+    each for each in MODEL_OPTIONS if each.name not in {"step", "image_size", "num_labels", *FOR_TRAINING}
 )
 
 

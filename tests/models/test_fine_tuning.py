@@ -94,7 +94,7 @@ def test_a_new_head_is_trained_and_saved_from_the_command_line(cli, tmp_path):
     assert made.status == 0 and "start anew" in made.err
     assert cli("run m.mlir --inputs 0.npz batch.npz -o 1.npz --backend numpy").status == 0
     assert_refused(cli("save net --inputs 1.npz -o tuned"), "classifier.1.weight")
-    assert cli("save net --inputs 1.npz --num-labels 7 -o tuned").status == 0
+    assert cli("save net --inputs 1.npz --num-labels 7 --freeze *.embedder.* -o tuned").status == 0
     config, saved = json.loads((tmp_path / "tuned/config.json").read_text()), load_file("tuned/model.safetensors")
     assert (config["architectures"], len(config["id2label"])) == (["ResNetForImageClassification"], 7)
     assert saved.keys() == start.keys()
