@@ -24,7 +24,7 @@ from emit.mlir import bindings
 from emit.mlir.program import Program, Source, read_program
 from emit.text.environment import mlir_environment
 from emit.text.printer import type_text
-from emit.verify.bounds import Expected
+from emit.verify.bounds import Expected, is_exact
 
 INDEX_VERSION = 1
 
@@ -184,17 +184,13 @@ def _slots(arrays: Mapping[str, Array]) -> list[Slot]:
         own, widened, tolerance, mask = _types(array.shape, (dtype, wide, real, "i1"))
         infinity = "0x" + np.array(np.inf, numpy_type(real).newbyteorder(">")).tobytes().hex().upper()
         slots.append(
-            Slot(_unused(_word(name), taken), own, None if _is_exact(array) else widened, tolerance, mask, infinity)
+            Slot(_unused(_word(name), taken), own, None if is_exact(dtype) else widened, tolerance, mask, infinity)
         )
     return slots
 
 
 def _types(shape: tuple[int, ...], dtypes: Iterable[str]) -> list[str]:
     return [type_text(TensorType(shape, dtype)) for dtype in dtypes]
-
-
-def _is_exact(array: Array) -> bool:
-    return MLIR_NAMES[array.dtype].startswith(("i", "ui"))
 
 
 def _tolerance_type(array: Array) -> str:
@@ -204,7 +200,7 @@ def _tolerance_type(array: Array) -> str:
 def _tolerance(expected: Expected, stored: Array) -> Array:
     """The bound, measured from the rounded expected value, with room for flushed subnormals."""
     want, bound = np.asarray(expected.want), np.broadcast_to(expected.bound, stored.shape)
-    if _is_exact(stored):
+    if is_exact(MLIR_NAMES[stored.dtype]):
         return stored_as(np.where(np.isinf(bound), np.inf, 0), "f32")
     with np.errstate(all="ignore"):
         rounded = stored.astype(np.complex128 if stored.dtype.kind == "c" else np.float64)
