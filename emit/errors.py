@@ -48,8 +48,9 @@ def blamed_on(culprit: str) -> Iterator[None]:
     except MemoryError:
         raise
     except Exception as error:
-        # The frames are this generator, our caller, and then the function that it called.
-        called = traceback.extract_tb(error.__traceback__)[2:]
+        # The frames are this generator, our caller, and then the function that it called. A dataclass's __init__
+        # is generated, and has no file.
+        called = [frame for frame in traceback.extract_tb(error.__traceback__)[2:] if frame.filename != "<string>"]
         own = [frame for frame in called if frame.filename == called[0].filename][-1:]
         place = "".join(f" at {frame.filename}:{frame.lineno}" for frame in own)
         if not isinstance(error, EmitError):

@@ -160,12 +160,9 @@ def _op_mutants() -> Iterator[Mutant]:
 
 
 def model_mutants(dtype: str, count: int) -> Iterator[Mutant]:
-    """A seeded sample from the training step of each architecture, which holds its forward and its gradients."""
-    for model_type, architecture in architectures().items():
-        request = make_model_request(
-            {"model_type": model_type, **architecture.sample}, step="train", batch=2, dtype=dtype
-        )
-        yield from _sample(mutants(request), count)
+    """A seeded sample from the training step of each small model, which holds its forward and its gradients."""
+    for config in ({"model_type": name, **each.sample} for name, each in architectures().items() if each.sample):
+        yield from _sample(mutants(make_model_request(config, step="train", batch=2, dtype=dtype)), count)
 
 
 _known_trials: dict[str, list[Trial]] = {}
@@ -247,9 +244,8 @@ def main() -> None:
                 events.append("missed")
                 tqdm.write(f"{fate}, {verdict or 'not given to prove'}, and gives other results:\n{mutant.text}")
         if not kind:
-            tqdm.write(
-                f"survived: {row}: {module}: {verdict}: {mutant.kind}: {mutant.change.partition(' : ')[0][:110]}"
-            )
+            change = mutant.change.partition(" : ")[0][:110]
+            tqdm.write(f"survived: {row}: {module}: {verdict}: {mutant.kind}: {change}\n  {mutant.request.command()}")
         counts.setdefault(row, Counter()).update(events)
     columns = sorted({column for row in counts.values() for column in row}, key=lambda name: (name != "mutants", name))
     print(tabulate([(row, *(found[c] for c in columns)) for row, found in counts.items()], ("of", *columns), "github"))

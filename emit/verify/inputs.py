@@ -43,7 +43,7 @@ def _of_negated(change: Change) -> Change:
     return lambda values: change(-values)
 
 
-def times(factor: float) -> Change:
+def times(factor: float | Array) -> Change:
     return lambda values: values * factor
 
 
@@ -87,6 +87,9 @@ class Argument:
         whole = random.integers(low, high, size=prod(self.shape), endpoint=True)
         if whole.size > 2:
             whole[random.choice(whole.size, 2, replace=False)] = low, high
+        # If a lone query saw only one key, neither q nor k would matter.
+        if self.domain.kind == "mask" and 2 * whole.sum() < whole.size:
+            whole = 1 - whole
         return whole.reshape(self.shape)
 
     def stored(self, values: Array) -> Array:

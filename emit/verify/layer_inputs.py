@@ -40,6 +40,7 @@ def for_layers(arguments: Arguments, request: Request) -> Iterator[Recipe]:
         yield Recipe("constant", dict.fromkeys(floats[:2], filled(3 * 2.0 ** (13 if half else 45))), "huge")
         yield Recipe("ties", {x: np.sign}, rank=ALWAYS)  # Half the values share the largest.
         yield from _magnitudes(arguments)
+        yield from _outliers(arguments)
         yield from _near_certain(arguments)
         yield from _infinite(arguments)
     yield from _discrete(arguments)
@@ -119,6 +120,9 @@ def for_norms(arguments: Arguments, request: Request) -> Iterator[Recipe]:
         yield Recipe("whole range", {x: filled(top)}, "the largest")
         for power in (0.45, 0.5, 0.6, 0.8):
             yield Recipe("whole range", {x: times(top**power)}, f"about {top**power:.0e}")
+        for axis in range(len(shape)):  # Each slice has its own scale, which shows only if they differ.
+            factors = np.where(_is_at(shape, axis, 0), top**0.6, 1)
+            yield Recipe("whole range", {x: times(factors)}, f"at the start of axis {axis}")
     yield from _discrete(arguments)
 
 
@@ -160,6 +164,22 @@ def _magnitudes(arguments: Arguments) -> Iterator[Recipe]:
     yield from (recipe.mirrored() for recipe in each)
 
 
+def _outliers(arguments: Arguments) -> Iterator[Recipe]:
+    """A tiled maximum is apt to skip an end of its row, and random values seldom put the largest there."""
+    x = arguments.floats[0]
+    shape, height = arguments.ordinary[x].shape, 1000.0 if arguments.dtype == "f64" else 200.0
+    for axis, size in enumerate(shape):
+        for end, place in (("start", 0), ("end", size - 1)) if size > 1 else ():
+            rank = ALWAYS if place and axis == len(shape) - 1 else SMALL
+            raised = plus(height * _is_at(shape, axis, place))
+            yield Recipe("outliers", {x: raised}, f"at the {end} of axis {axis}", rank)
+
+
+def _is_at(shape: tuple[int, ...], axis: int, place: int) -> Array:
+    """It broadcasts to `shape`."""
+    return (np.arange(shape[axis]) == place).reshape(shape[axis], *[1] * (len(shape) - axis - 1))
+
+
 def _last_indices(arguments: Arguments) -> dict[str, Change]:
     return {each.name: filled(each.ends[1]) for each in arguments.all if each.domain.kind == "index"}
 
@@ -180,6 +200,9 @@ def _infinite(arguments: Arguments) -> Iterator[Recipe]:
             # An op with weights gives nothing finite here, and at a large size it costs much to find that out.
             rank = ALWAYS if axis == 0 and not arguments.floats[1:] else SMALL
             yield Recipe("infinite", changes, f"{value} at the start of axis {axis}", rank)
+    for axis in range(arguments.ordinary["mask"].ndim) if "mask" in arguments.floats[1:] else ():
+        changes = _last_indices(arguments) | {"mask": _first_slices(axis, -np.inf)}
+        yield Recipe("infinite", changes, f"mask -inf at the start of axis {axis}")
 
 
 def _first_slices(axis: int, value: float) -> Change:

@@ -111,7 +111,7 @@ def test_donation_never_changes_the_callers_arrays():
         ({"head_dim": 5}, "", "head_dim"),
         ({"is_causal": True}, "", "is_causal"),
         ({"quantization_config": {"bits": 4}}, "", "quantization_config"),
-        ({"model_type": "dinov2", "mlp_ratio": 1e308, "image_size": 8}, "", "mlp_ratio"),
+        ({"model_type": "dinov2", "mlp_ratio": 1e308, "image_size": 8}, "", "json: mlp_ratio"),
         ({"problem_type": "regression"}, "--step grad", "problem_type"),
         ({"architectures": ["ViTModel"]}, "--step grad", "--num-labels"),
         ({"num_attention_heads": 4}, "", "must divide"),

@@ -59,6 +59,21 @@ def test_every_input_is_large_and_tiny_and_of_both_signs_at_each_place(op, name)
     assert not wrong_kinds(request, lambda inputs: {name: inputs[name]})
 
 
+def test_hard_values_matter_to_a_lone_query():
+    request = make_request("attention", (1, 1, 32), heads=2, kv_heads=1, key_length=6, mask="boolean", cached=True)
+    assert wrong_kinds(request, lambda inputs: {"q": np.minimum(inputs["q"], 1e6)})
+
+
+def test_an_additive_mask_hides_whole_rows():
+    request = make_request("attention", (2, 3, 4), mask="additive")
+    assert "infinite" in wrong_kinds(request, lambda inputs: {"mask": np.maximum(inputs["mask"], -1e30)})
+
+
+def test_each_slice_of_a_scaled_norm_has_its_own_magnitude():
+    every = trials(make_request("rms_norm", (2, 4), "scaled"), 0, kinds=["whole range"])
+    assert any(np.abs(trial.inputs["x"][0]).max() > 1e19 and np.abs(trial.inputs["x"][1]).max() < 9 for trial in every)
+
+
 def test_large_tensors_keep_both_signs_at_each_place_and_large_gradients():
     request = make_request("relu", (700, 700), direction="both")
     chosen = [trial.inputs for trial in trials(request, 0)]
@@ -93,6 +108,19 @@ def test_a_softmax_that_never_shifts_up_fails_far_below_zero(dtype):
     report = emit.check("softmax", "4x64", dtype=dtype, direction="forward", backend=floored)
     verdicts = {kind.kind: kind.passed for kind in report.kinds}
     assert (verdicts["ordinary"], verdicts["far below zero"]) == (True, False)
+
+
+@pytest.mark.parametrize(("axis", "seen"), [(1, slice(-1)), (1, slice(1, None)), (0, slice(-1))])
+def test_a_softmax_whose_maximum_skips_an_end_fails_on_outliers(axis, seen):
+    def skipping(text, arrays):
+        x = arrays[0].swapaxes(axis, 1)
+        with np.errstate(all="ignore"):
+            e = np.exp(x - x[:, seen].max(1, keepdims=True))
+            return [(e / e.sum(1, keepdims=True)).swapaxes(axis, 1)]
+
+    options = {"axis": axis, "direction": "forward", "kinds": "ordinary,outliers", "backend": skipping}
+    report = emit.check("softmax", (4, 64) if axis else (64, 4), **options)
+    assert [kind.passed for kind in report.kinds] == [True, False]
 
 
 @pytest.mark.parametrize("eps", [1e-12, 1e-5, 0.5])
