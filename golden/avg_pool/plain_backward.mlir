@@ -24,14 +24,14 @@ module {
     %count_b = stablehlo.broadcast_in_dim %count, dims = [3] : (tensor<4xf32>) -> tensor<2x3x4x4xf32>
     // Each pixel adds up the shares of the windows that hold it.
     %dy_over_count_b = stablehlo.divide %dy, %count_b : tensor<2x3x4x4xf32>
-    %share = stablehlo.pad %dy_over_count_b, %zero, low = [0, 0, 0, 0], high = [0, 0, 0, 0], interior = [0, 0, 1, 1] : (tensor<2x3x4x4xf32>, tensor<f32>) -> tensor<2x3x7x7xf32>
+    %share = stablehlo.pad %dy_over_count_b, %zero, low = [0, 0, 1, 1], high = [0, 0, 1, 0], interior = [0, 0, 1, 1] : (tensor<2x3x4x4xf32>, tensor<f32>) -> tensor<2x3x9x8xf32>
     %dx = "stablehlo.reduce_window"(%share, %zero) ({
       ^bb0(%dx$a: tensor<f32>, %dx$b: tensor<f32>):
         %dx$c = stablehlo.add %dx$a, %dx$b : tensor<f32>
         stablehlo.return %dx$c : tensor<f32>
       }) {window_dimensions = array<i64: 1, 1, 3, 3>, window_strides = array<i64: 1, 1, 1, 1>,
-          padding = dense<[[0, 0], [0, 0], [1, 1], [1, 0]]> : tensor<4x2xi64>}
-      : (tensor<2x3x7x7xf32>, tensor<f32>) -> tensor<2x3x7x6xf32>
+          padding = dense<[[0, 0], [0, 0], [0, 0], [0, 0]]> : tensor<4x2xi64>}
+      : (tensor<2x3x9x8xf32>, tensor<f32>) -> tensor<2x3x7x6xf32>
     return %dx : tensor<2x3x7x6xf32>
   }
 }

@@ -44,6 +44,12 @@ def test_the_padding_is_never_the_maximum(row):
     assert pooled("max_pool", [row], [1, 2], kernel=2, stride=2, padding=1) == (row, [1, 2])
 
 
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_an_average_shares_out_the_gradient_of_strided_windows(backend):
+    _, dx = pooled("avg_pool", np.zeros((3, 3)), [[9, 18], [27, 36]], backend, kernel=3, stride=2, padding=1)
+    np.testing.assert_allclose(dx, [[1, 3, 2], [4, 10, 6], [3, 7, 4]], rtol=1e-6)
+
+
 def test_an_average_counts_the_padding_if_asked_and_never_the_overhang():
     options = {"kernel": (1, 3), "stride": 2, "padding": (0, 1), "ceil_mode": True}
     assert pooled("avg_pool", [[6, 12, 18, 24]], 6, **options) == ([6, 18, 12], [2, 4, 2, 5])
