@@ -8,7 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import CASES, DTYPES, ROOT, directions, each
+from support import CASES, DTYPES, ROOT, directions, each, widest
 
 import emit
 from emit.ir.literals import literal, round_to
@@ -101,7 +101,7 @@ def test_same_bytes_under_any_hash_seed_and_locale():
 
 def test_threads_give_the_same_text():
     def render(case):
-        return emit.generate(**case, direction="both").text
+        return emit.generate(**widest(case)).text
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(render, CASES * 3)) == list(map(render, CASES)) * 3
