@@ -39,7 +39,8 @@ def classify(stored: Content, entry: Entry) -> tuple[str, str]:
         except EmitError as error:
             return "unknown", f"it could not be run: {error}"
         if (worst := report.worst) and not worst.passed:
-            return "different numbers", f"the {side} text gives {worst.got:.9g} in {worst.result}, not {worst.want:.9g}"
+            miss = f"{worst.got:.9g} in {worst.result}, not {worst.want:.9g}"
+            return "different numbers", f"the {side} text gives {miss}, on these inputs: {worst.inputs}"
         if report.failure:
             return "unknown", f"the {side} text could not be run: {report.failure.message}"
     if changed := _changed_constant(*parsed):

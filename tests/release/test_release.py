@@ -74,7 +74,12 @@ def test_its_manifest_and_golden_folder_open(tmp_path):
     folder = shutil.copytree(V1 / "golden", tmp_path / "golden")
     report = emit.check_golden(folder)
     assert report.unchanged + len(report.changes) == 4
-    assert all(change.kind in ("cosmetic", "same numbers") for change in report.changes), str(report)
+    (step,) = [change for change in report.changes if change.kind not in ("cosmetic", "same numbers")]
+    # The one mend: that release's training step changed the weights after a bad label. All else must be as it was.
+    assert step.file == "step.mlir" and "stored text" in step.detail and step.detail.endswith("bad index")
+    stored = emit.check_model(folder / "net.json", step="train", file=folder / "step.mlir")
+    assert [kind.kind for kind in stored.kinds if kind.misses] == ["bad index"]
+    assert emit.check_model(folder / "net.json", step="train", batch=2)
     assert emit.update_golden(folder)
     assert emit.check_golden(folder)
 
