@@ -6,10 +6,10 @@ import os
 from pathlib import Path
 
 import jax
-from benchmarks import attention, decoding, differ, layers, networks, proofs, rendering, tables, timing
+from benchmarks import attention, decoding, differ, layers, networks, proofs, rendering, stored_weights, tables, timing
 from benchmarks.frameworks import Torch
 
-PARTS = ("proofs", "diff", "rendering", "layers", "attention", "networks", "decoding")
+PARTS = ("proofs", "diff", "rendering", "layers", "attention", "networks", "decoding", "weights")
 
 
 def main() -> None:
@@ -27,7 +27,6 @@ def main() -> None:
     print(
         f"jaxlib {jax.lib.__version__} on {jax.devices(args.device)[0].device_kind}, {os.cpu_count()} cores, {peer}\n"
     )
-    # These two come first, since a child's peak memory is never less than its parent's at the fork.
     if "proofs" in parts:
         print(tables.markdown(list(proofs.rows()), proofs.HEADERS), end="\n\n", flush=True)
     if "diff" in parts:
@@ -40,6 +39,8 @@ def main() -> None:
         print(tables.markdown(rows, attention.HEADERS), end="\n\n", flush=True)
     if "decoding" in parts:
         print(*decoding.report(args.rounds), sep="\n\n", end="\n\n", flush=True)
+    if "weights" in parts:
+        print(stored_weights.report(), end="\n\n", flush=True)
     races = list(layers.races(args.rounds, args.device, torch)) if "layers" in parts else []
     if "networks" in parts:
         races += networks.races(args.rounds, args.device, torch, args.network or list(networks.BATCHES))

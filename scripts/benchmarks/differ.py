@@ -1,8 +1,5 @@
 """What `diff` costs on ViT-Ti: time and memory for a pass, and runs of the back end to find a fault in its gradient."""
 
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -11,6 +8,7 @@ from pathlib import Path
 from planted_faults import FAULTS, backend, bad_fusion
 
 import emit
+from benchmarks import processes
 
 HEADERS = ("diff of ViT-Ti, batch 1", "Verdict", "Seconds", "Cost")
 # Only a backward pass has these fusions. That of three ops is in no piece, so it takes bisection.
@@ -26,12 +24,8 @@ def _command(dtype: str) -> tuple[str, ...]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "forward.mlir"
         path.write_text(emit.model("vit-tiny", dtype=dtype).text, encoding="utf-8")
-        start = time.perf_counter()
-        process = subprocess.Popen([sys.executable, "-m", "emit", "diff", path], stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    verdict = "pass" if process.returncode == 0 else f"exit {process.returncode}"
-    return f"forward {dtype}, PJRT", verdict, f"{time.perf_counter() - start:.1f}", f"{usage.ru_maxrss / 2**20:.2f} GiB"
+        cost = processes.stablehlo_emit("diff", path)
+    return f"forward {dtype}, PJRT", cost.verdict("pass"), f"{cost.seconds:.1f}", f"{cost.peak_bytes / 2**30:.2f} GiB"
 
 
 def rows() -> Iterator[tuple[str, ...]]:

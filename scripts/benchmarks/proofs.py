@@ -1,16 +1,14 @@
 """What `prove` costs at real sizes. Each proof is a process of its own, so that imports and peak memory count."""
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from real_sizes import HEADLINE
+
+from benchmarks import processes
 
 HEADERS = ("prove", "Target", "Verdict", "Seconds", "GiB")
 _TARGETS = ("generic", "xla-cpu")
@@ -28,12 +26,8 @@ NETWORKS: dict[str, str | dict[str, Any]] = {
 
 
 def _proof(*arguments: str) -> tuple[str, str, str]:
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "emit", "prove", *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    verdict = "proved" if process.returncode == 0 else f"exit {process.returncode}"
-    return verdict, f"{time.perf_counter() - start:.1f}", f"{usage.ru_maxrss / 2**20:.2f}"
+    cost = processes.stablehlo_emit("prove", *arguments)
+    return cost.verdict("proved"), f"{cost.seconds:.1f}", f"{cost.peak_bytes / 2**30:.2f}"
 
 
 def _layers() -> Iterator[tuple[str, ...]]:

@@ -16,6 +16,7 @@ import jax
 import numpy as np
 
 import emit
+from benchmarks import processes
 from benchmarks.frameworks import Jax
 from benchmarks.networks import inputs_for, jax_gradient, jax_train_step, trained
 from benchmarks.timing import Contestant, Race, race
@@ -39,8 +40,6 @@ _STEPS_OF_70B = {
     "decode": "--batch 8 --cache-length 8192 --dtype bf16 --weights bf16 --tensor-parallel 8",
     "train": "--batch 64 --length 8192 --dtype bf16 --tensor-parallel 8 --data-parallel 8 --shard-weights",
 }
-# Not getrusage, whose peak a child inherits from this much larger process.
-_PEAK = "\nprint(next(line.split()[1] for line in open('/proc/self/status') if line.startswith('VmHWM')))"
 
 
 def races(rounds: int) -> Iterator[Race]:
@@ -99,24 +98,19 @@ def _llama_70b(step: str, folder: Path) -> str:
     config, output = folder / "config.json", folder / "step.mlir"
     config.write_text(json.dumps(_LLAMA_70B), encoding="utf-8")
     words = ["model", str(config), "--step", step, *_STEPS_OF_70B[step].split(), "-o", str(output)]
-    seconds, peaks = [], []
-    for _ in range(3):
-        start = time.perf_counter()
-        peaks.append(int(_python(f"from emit.cli import main; assert not main({words!r}){_PEAK}")))
-        seconds.append(time.perf_counter() - start)
+    costs = [processes.stablehlo_emit(*words) for _ in range(3)]
     read_program(output)  # It raises unless the verifier passes.
-    return (
-        f"{np.median(seconds):.2f} s, {max(peaks) / 1e3:.0f} MB at peak, {output.stat().st_size / 1e3:.0f} KB, verified"
-    )
+    seconds, peak = np.median([cost.seconds for cost in costs]), max(cost.peak_bytes for cost in costs)
+    return f"{seconds:.2f} s, {peak / 1e6:.0f} MB at peak, {output.stat().st_size / 1e3:.0f} KB, verified"
 
 
 def sizes() -> Iterator[tuple[str, Any]]:
-    if sys.platform == "linux":
-        for name, code in (("cold gen", _GEN), ("the JAX script", _EXPORT)):
-            yield f"Peak memory of {name}", f"{int(_python(code + _PEAK).split()[-1]) / 1e3:.0f} MB"
+    for name, code in (("cold gen", _GEN), ("the JAX script", _EXPORT)):
+        cost = processes.python("-c", code)
+        yield f"Peak memory of {name}", cost.verdict(f"{cost.peak_bytes / 1e6:.0f} MB")
+    for step in _STEPS_OF_70B:
         with tempfile.TemporaryDirectory() as folder:
-            for step in _STEPS_OF_70B:
-                yield f"Llama 70B {step} step, cold", _llama_70b(step, Path(folder))
+            yield f"Llama 70B {step} step, cold", _llama_70b(step, Path(folder))
     yield (
         "ConvNeXt-T AdamW step, batch 4",
         f"{len(emit.model('convnext-tiny', batch=4, step='train').text) / 1e3:.0f} KB",
