@@ -122,3 +122,15 @@ def test_a_layer_that_must_be_opened_hides_no_earlier_fault(tmp_path, hold, verd
     report = prove(tmp_path, exported(network, (2, 4), *[(4, 4)] * 8, (4, 10)))
     assert report.verdict == verdict, str(report)
     assert report or "grad.arg0" in report.reason
+
+
+def test_no_witness_is_sought_where_a_call_would_fill_the_memory(tmp_path):
+    def verdict(rows):
+        @jax.custom_vjp
+        def pairwise(w):
+            return jax.jit(lambda v: jnp.outer(v, v).sum())(w)
+
+        pairwise.defvjp(lambda w: (pairwise(w), w), lambda w, dy: (dy * w,))
+        return prove(tmp_path, jax.jit(jax.value_and_grad(pairwise)).lower(np.zeros(rows, "f4")).as_text()).verdict
+
+    assert (verdict(100), verdict(12_000)) == ("refuted", "undecided")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from math import isfinite, isqrt, prod
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from emit.arrays.types import Array, numpy_type
 from emit.errors import EmitError
 from emit.evaluator.evaluate import Evaluator
-from emit.mlir.tree import Block, Op, Value, block_of
+from emit.mlir.tree import Block, Op, Tree, Value, block_of
 from emit.mlir.walker import Region
 from emit.proof.limits import Clock, UndecidedError
 from emit.proof.networks.flow import Flow, is_discrete
@@ -22,6 +23,7 @@ from emit.proof.report import Counterexample
 _CLAIM = "each gradient is the derivative of the loss"
 
 _MAX_BYTES = 2**30
+_TEMPORARIES = 4
 _MAX_SUSPECTS = 6
 _MAX_LISTED = 20_000  # Elements of all inputs together. Beyond it, the report gives formulas for them.
 _STEPS = (2.0**-16, 2.0**-19)
@@ -120,7 +122,7 @@ class _Search:
         self._tail = block_of(list(dict.fromkeys(inputs)), tail, [flow.loss])
         results = [*(gradient for _, gradient in suspects.values()), flow.loss, *self._tail.arguments]
         self._whole = block_of(flow.arguments, slice_to(flow, results, lambda _: False), results)
-        if _peak_bytes(self._whole) > max_bytes:
+        if _peak_bytes(flow.tree, self._whole) > max_bytes:
             raise UndecidedError("the network is too large to run")
 
     def at(self, inputs: Mapping[Value, Array]) -> tuple[str, tuple[int, ...], float, float] | None:
@@ -219,20 +221,28 @@ class _Run(Evaluator):
         return [np.broadcast_to(number[0] * (1 + off), results[0].shape)]
 
 
-def _peak_bytes(block: Block) -> int:
-    """In float64. A call's own temporaries are taken to be a few times its results."""
+def _peak_bytes(tree: Tree, block: Block) -> int:
+    """In float64. An op's own temporaries are taken to be a few times its results."""
 
     def size(values: Sequence[Value]) -> int:
         return 8 * sum(prod(each or 0 for each in value.shape) for value in values)
 
-    live = peak = size(list({(value.shape, value.element): value for value in block.arguments}.values()))
-    arguments = set(block.arguments)
-    for op, dead in zip(block.ops, block.dead, strict=True):
-        peak = max(peak, live + 6 * size(op.results))
-        # In float64 a convert between floats copies nothing, and a parameter's outlives the forward.
-        if op.kind == "convert" and op.operands[0] in arguments:
-            arguments.update(op.results)
-        else:
-            live += size(op.results)
-        live -= size([value for value in dead if value not in arguments])
-    return peak
+    @cache
+    def of_function(symbol: str) -> int:
+        return beyond_arguments(tree.functions[symbol])
+
+    def beyond_arguments(block: Block) -> int:
+        live, peak, arguments = 0, 0, set(block.arguments)
+        for op, dead in zip(block.ops, block.dead, strict=True):
+            own = _TEMPORARIES * size(op.results) if op.callee is None else of_function(op.callee)
+            peak = max(peak, live + own + max(map(beyond_arguments, op.regions), default=0))
+            # In float64 a convert between floats copies nothing, and a parameter's outlives the forward.
+            if op.kind == "convert" and op.operands[0] in arguments:
+                arguments.update(op.results)
+            else:
+                live += size(op.results)
+            live -= size([value for value in dead if value not in arguments])
+        return peak
+
+    drawn = {(value.shape, value.element): value for value in block.arguments}
+    return size(list(drawn.values())) + beyond_arguments(block)
