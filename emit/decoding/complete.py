@@ -55,7 +55,9 @@ def complete(
         raise EmitError("complete runs the steps prefill and decode itself; leave out step")
     options = {name: value for name, value in options.items() if value is not None} | {"step": "prefill"}
     options.setdefault("target", "xla-cpu" if runner.is_default else "generic")
-    options.setdefault("batch", options.get("data_parallel", 1))
+    options.setdefault(
+        "batch", parsers.named("data_parallel", parsers.positive_integer, options.get("data_parallel", 1))
+    )
     request = make_model_request(source, **options)
     tokenizer, ends = _tokenizer(source), _end_tokens(source)
     ids = _encoded(tokenizer, prompt, request)

@@ -145,6 +145,8 @@ def test_a_folder_that_cannot_speak_is_named(file, content, word, folder, cli):
     assert_refused(cli("complete m --max-tokens 2 --prompt", PROMPT), word)
 
 
-@pytest.mark.parametrize(("prompt", "word"), [("", "no tokens"), ("\udc80", "UTF-8")])
-def test_a_prompt_must_be_text(prompt, word, folder, cli):
-    assert_refused(cli("complete m --max-tokens 2 --prompt", prompt), word)
+@pytest.mark.parametrize(
+    ("words", "cause"), [([""], "no tokens"), (["\udc80"], "UTF-8"), (["a", "--data-parallel", 0], "data_parallel")]
+)
+def test_a_bad_prompt_or_option_is_named(words, cause, folder, cli):
+    assert_refused(cli("complete m --max-tokens 2 --prompt", *words), cause)

@@ -53,6 +53,8 @@ def assert_same_gradients(model, inputs, folder, target):
     assert_close(logits[real], want.logits.detach().numpy()[real], 1e-5)
     assert_close(results.pop("loss"), want.loss.detach(), 1e-5)
     wanted = gradients(model, folder / "g")
+    if model.config.model_type == "bert" and not model.config.tie_word_embeddings:
+        assert not wanted.pop("grad.cls.predictions.bias").any()  # It is stored, and nothing reads it.
     assert set(results) == set(wanted)
     for name, gradient in wanted.items():
         assert_close(results[name], gradient, 1e-4, floor=1e-2)
