@@ -173,7 +173,7 @@ def partitions(module: Any) -> int:
 def parse_for_one_device(text: str) -> Any:
     module = parse(text)
     if partitions(module) > 1:
-        raise UnsupportedError("it is data-parallel; use pjrt")
+        raise UnsupportedError("it is split over several devices; use pjrt")
     return module
 
 

@@ -29,8 +29,7 @@ def run(args: Namespace) -> int:
         show(done, as_json=True)
         return 0
     print(flush=True)
-    rate = (
-        f"{done.tokens_per_second:.1f} tokens per second" if done.tokens_per_second else "too few for tokens per second"
-    )
-    print(f"{len(done.tokens)} tokens, {rate}", file=sys.stderr)
+    rate = done.tokens_per_second
+    speed = f"{rate:{'.1f' if rate >= 1 else '.2g'}} tokens per second" if rate else "too few for tokens per second"
+    print(f"{len(done.tokens)} tokens, {speed}", file=sys.stderr)
     return 0
