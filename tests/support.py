@@ -48,7 +48,9 @@ def widest(case):
     return case | {"direction": directions(case)[-1]}
 
 
-def each(cases):
+def each(cases, by_default=None):
+    """Those that are not in `by_default` run only with --thorough."""
+    cases = [case if by_default is None or case in by_default else thorough(case) for case in cases]
     return pytest.mark.parametrize(
         "case", cases, ids=lambda case: "-".join(str(v).replace(" ", "") for v in case.values())
     )

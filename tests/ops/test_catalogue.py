@@ -31,7 +31,7 @@ def test_f32_on_every_set_of_inputs(case):
 
 
 @variant
-@each([case for case in CASES if "backward" in directions(case)])
+@each([case for case in CASES if "backward" in directions(case)], by_default=ONE_PER_SPELLING)
 @pytest.mark.parametrize("direction", ["forward", "backward"])
 def test_f32_in_one_direction(case, direction):
     assert_passes(**case, direction=direction)

@@ -19,7 +19,8 @@ def test_random_pairs_agree_with_pjrt(pytestconfig):
 
 def test_pairs_that_once_went_wrong():
     """The sign of a zero; a corner of log1p; an imaginary root on a wall that is never reached; an overflow."""
-    assert not list(fuzz_prover.trial((397, 585, 1420, 2158), Counter(), timeout=60))
+    # The limit of the run that found them. The first has no witness, and its search takes all the time that it gets.
+    assert not list(fuzz_prover.trial((397, 585, 1420, 2158), Counter(), timeout=5))
 
 
 def test_a_prover_that_lies_is_caught(monkeypatch):
