@@ -33,6 +33,9 @@ def save_pretrained(source: Source, weights: Mapping[str, Any], folder: files.Pa
         ("" if spec.name.startswith("classifier.") else prefix) + spec.name: np.ascontiguousarray(array)
         for spec, array in zip(specs, arrays, strict=True)
     }
+    # PyTorch's batch norm also counts its batches. Nothing reads the count, but transformers reports a missing one.
+    norms = [name.removesuffix("running_var") for name in named if name.endswith(".running_var")]
+    named |= {f"{norm}num_batches_tracked": np.zeros((), np.int64) for norm in norms}
     config = _config(request, read_source(source)[1], str(arrays[0].dtype))
     try:
         text = json.dumps(config, indent=2) + "\n"

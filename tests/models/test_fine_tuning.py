@@ -97,7 +97,8 @@ def test_a_new_head_is_trained_and_saved_from_the_command_line(cli, tmp_path):
     assert cli("save net --inputs 1.npz --num-labels 7 --freeze *.embedder.* -o tuned").status == 0
     config, saved = json.loads((tmp_path / "tuned/config.json").read_text()), load_file("tuned/model.safetensors")
     assert (config["architectures"], len(config["id2label"])) == (["ResNetForImageClassification"], 7)
-    assert saved.keys() == start.keys()
+    counts = [saved.pop(name.replace("running_var", "num_batches_tracked")) for name in start if "running_var" in name]
+    assert counts == [0] * 4 and saved.keys() == start.keys()
     assert all((array == np.load("1.npz")[name]).all() for name, array in saved.items())
     kept = {name for name, array in saved.items() if np.array_equal(array, start[name])}
     assert kept == {name for name in start if ".embedder." in name and "running_" not in name}
