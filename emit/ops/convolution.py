@@ -141,6 +141,14 @@ def _is_patchify(shape: Shape, dtype: str, options: Options) -> bool:
     return tiles and conv.groups == 1 and is_static(shape)
 
 
+def _has_few_shifts(shape: Shape, dtype: str, options: Options) -> bool:
+    return options["groups"] == 1 and sum(options["kernel"]) <= _MOST_TAPS
+
+
+def _is_dynamic(shape: Shape, dtype: str, options: Options) -> bool:
+    return not is_static(shape)
+
+
 _SPELLINGS = [
     Spelling("convolution", "ops/conv2d.j2", "stablehlo.convolution"),
     Spelling(
@@ -159,8 +167,17 @@ _SPELLINGS = [
         needs=f"a depthwise kernel of at most {_MOST_TAPS} positions and a batch above 0",
         applies=_is_depthwise,
         # IREE compiles no grouped convolution of a dynamic batch.
-        chosen_by={**ON_XLA_CPU, "generic": lambda shape, dtype, options: not is_static(shape)},
+        chosen_by={**ON_XLA_CPU, "generic": _is_dynamic},
         proof_case={"shape": (2, 4, 6, 5), "features": 4, "stride": 1, "groups": 4},
+    ),
+    Spelling(
+        "windows",
+        "ops/conv2d_windows.j2",
+        "dweight as a matrix product over the windows, which IREE compiles at a dynamic batch",
+        needs=f"one group, and a kernel whose sides add up to at most {_MOST_TAPS}",
+        applies=_has_few_shifts,
+        chosen_by={"generic": _is_dynamic},
+        proof_case={"groups": 1},
     ),
 ]
 

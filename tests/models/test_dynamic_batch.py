@@ -9,7 +9,7 @@ from emit.mlir.program import read_program
 from emit.models.request import make_model_request
 from emit.verify.model_trials import model_trials
 
-MODELS = SMALL_MODELS | BATCH_NORM_MODELS
+MODELS = {name: config | {"num_labels": 3} for name, config in (SMALL_MODELS | BATCH_NORM_MODELS).items()}
 SHALLOW = MODELS["vit"] | {"num_hidden_layers": 0}
 BY_DEFAULT = [("resnet", "forward", "iree"), ("vit", "forward", "pjrt")]
 EVERY = [(name, step, backend) for name in MODELS for step in ("forward", "grad") for backend in ("pjrt", "iree")]

@@ -70,7 +70,8 @@ def test_on_iree(batched_iree):
 @pytest.mark.parametrize("dtype", ["f32", thorough("bf16")])
 def test_on_the_interpreter(case, dtype):
     report = emit.check(**widest(case), dtype=dtype, backend="interpreter")
-    if (case["spelling"], dtype) == ("convolution", "bf16") and jaxlib.version.__version_info__ < (0, 11):
+    convolves = case["spelling"] in ("convolution", "windows")
+    if convolves and dtype == "bf16" and jaxlib.version.__version_info__ < (0, 11):
         # That interpreter sums a convolution in its operands' type.
         assert not report
         assert "interpreter on cpu is less accurate" in str(report)
@@ -113,6 +114,15 @@ DYNAMIC = [
     {"op": "channel_layer_norm", "shape": "?x8x3x5", "flat": True},
     {"op": "softmax_cross_entropy", "shape": "B,K"},
     {"op": "dense", "shape": "B,4", "features": 3},
+    {
+        "op": "conv2d",
+        "shape": "Bx2x7x6",
+        "features": 3,
+        "kernel": (3, 2),
+        "stride": 2,
+        "padding": 1,
+        "dilation": (1, 2),
+    },
 ]
 
 
