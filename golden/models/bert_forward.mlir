@@ -138,12 +138,15 @@ module {
     %pivot_b = stablehlo.broadcast_in_dim %pivot, dims = [0, 1] : (tensor<2x5xf32>) -> tensor<2x5x10xf32>
     %rough = stablehlo.subtract %x, %pivot_b : tensor<2x5x10xf32>
     %sum_rough = stablehlo.reduce(%rough init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<2x5x10xf32>, tensor<f32>) -> tensor<2x5xf32>
-    %mean_rough = stablehlo.divide %sum_rough, %n_2 : tensor<2x5xf32>
-    %mean_rough_b = stablehlo.broadcast_in_dim %mean_rough, dims = [0, 1] : (tensor<2x5xf32>) -> tensor<2x5x10xf32>
-    %xc = stablehlo.subtract %rough, %mean_rough_b : tensor<2x5x10xf32>
-    %xc_sq = stablehlo.multiply %xc, %xc : tensor<2x5x10xf32>
-    %sum_xc_sq = stablehlo.reduce(%xc_sq init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<2x5x10xf32>, tensor<f32>) -> tensor<2x5xf32>
-    %var = stablehlo.divide %sum_xc_sq, %n_2 : tensor<2x5xf32>
+    %residue = stablehlo.divide %sum_rough, %n_2 : tensor<2x5xf32>
+    %residue_b = stablehlo.broadcast_in_dim %residue, dims = [0, 1] : (tensor<2x5xf32>) -> tensor<2x5x10xf32>
+    %xc = stablehlo.subtract %rough, %residue_b : tensor<2x5x10xf32>
+    // No element is nearer the mean than the nearest float is, so this difference does not cancel.
+    %rough_sq = stablehlo.multiply %rough, %rough : tensor<2x5x10xf32>
+    %sum_rough_sq = stablehlo.reduce(%rough_sq init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<2x5x10xf32>, tensor<f32>) -> tensor<2x5xf32>
+    %mean_rough_sq = stablehlo.divide %sum_rough_sq, %n_2 : tensor<2x5xf32>
+    %residue_sq = stablehlo.multiply %residue, %residue : tensor<2x5xf32>
+    %var = stablehlo.subtract %mean_rough_sq, %residue_sq : tensor<2x5xf32>
     %var_plus_eps = stablehlo.add %var, %eps : tensor<2x5xf32>
     %istd = stablehlo.rsqrt %var_plus_eps : tensor<2x5xf32>
     %istd_b = stablehlo.broadcast_in_dim %istd, dims = [0, 1] : (tensor<2x5xf32>) -> tensor<2x5x10xf32>
