@@ -99,12 +99,23 @@ def matching(program: Program, ours: Mapping[str, Module]) -> dict[str, Program]
     for key, module in ours.items():
         if same_types(program.inputs, module.inputs) and same_types(program.outputs, module.outputs):
             return {key: replace(program, inputs=module.inputs, outputs=module.outputs)}
-    wanted = "\n".join(f"  {key}: {describe(m.inputs)} -> {describe(m.outputs)}" for key, m in ours.items())
+    wanted = "\n".join(
+        f"  {key}: {describe(m.inputs)} -> {describe(m.outputs)}{_first_difference(program, m)}"
+        for key, m in ours.items()
+    )
     raise EmitError(
         f"{program.label} has the signature\n  {describe(program.inputs)} -> {describe(program.outputs)}\n"
         f"and needs\n{wanted}\nGive the shape, dtype and options that it was made with. "
         "JAX drops unused arguments unless jit has keep_unused=True."
     )
+
+
+def _first_difference(program: Program, module: Module) -> str:
+    """A long signature is cut short, and a network's batch shows only in its last arguments."""
+    if len(program.inputs) != len(module.inputs):
+        return ""
+    pairs = zip(program.inputs, module.inputs, strict=True)
+    return next((f", with {ours} in place of {own}" for own, ours in pairs if not same_types([own], [ours])), "")
 
 
 def same_types(first: Sequence[TensorSpec], second: Sequence[TensorSpec]) -> bool:

@@ -238,7 +238,8 @@ GRAPHS = {
 def test_what_a_graph_can_hold_is_proved(name):
     report = prove(gradient_of(*GRAPHS[name]))
     assert report, str(report)
-    assert bool(report.corners) == (name in ("reductions", "a choice on data"))
+    has_corners = name in ("reductions", "a choice on data")
+    assert bool(report.corners) == any("avoids the corners" in each for each in report.scope) == has_corners
 
 
 @pytest.mark.parametrize(
@@ -325,7 +326,7 @@ def test_the_command(cli, tmp_path):
     refuted = cli("prove config.json --batch 2 --file swapped.mlir --json")
     assert (refuted.status, json.loads(refuted.out)["verdict"]) == (1, "refuted")
     assert json.loads(refuted.out)["lines"]
-    assert_refused(cli("prove config.json --file bare.mlir"), "signature")
+    assert_refused(cli("prove config.json --file bare.mlir"), "with pixel_values: 1x3x9x13 f32 in place of")
     assert cli("prove --file bare.mlir").out.startswith("proved: bare.mlir, as a loss and the gradients of its leading")
     (tmp_path / "forward.mlir").write_text(emit.model(config).text)
     assert_refused(cli("prove --file forward.mlir"), "name the model")

@@ -134,3 +134,12 @@ def test_no_witness_is_sought_where_a_call_would_fill_the_memory(tmp_path):
         return prove(tmp_path, jax.jit(jax.value_and_grad(pairwise)).lower(np.zeros(rows, "f4")).as_text()).verdict
 
     assert (verdict(100), verdict(12_000)) == ("refuted", "undecided")
+
+
+def test_a_tie_that_every_input_gives_is_refuted(tmp_path):
+    to_both = jax.jit(lambda a, b, dy: (jnp.where(a >= b, dy, 0), jnp.where(b >= a, dy, 0)))
+    larger = jax.custom_vjp(jax.jit(lambda a, b: jnp.maximum(a, b)))
+    larger.defvjp(lambda a, b: (larger(a, b), (a, b)), lambda saved, dy: to_both(*saved, dy))
+    report = prove(tmp_path, exported(lambda x, w: larger(x @ w, (2 * x) @ w / 2), (3, 4), (4, 10)))
+    assert report.verdict == "refuted"
+    assert "corners" in report.reason

@@ -176,9 +176,10 @@ def _proved(
     subject: str, flow: Flow, ledger: Ledger, gradients: Gradients, layers: int, not_finite: Sequence[Op]
 ) -> NetworkReport:
     claims = (
-        f"each of the {len(gradients)} gradients is the derivative of the loss",
-        f"by the chain rule, from {ledger.counts['layer']} distinct pairs for {layers} layers, "
-        f"and {ledger.counts['wiring']} distinct pieces of the wiring between them",
+        f"{f'each of the {len(gradients)} gradients' if len(gradients) > 1 else 'the gradient'} "
+        "is the derivative of the loss",
+        f"by the chain rule, from {_many(ledger.counts['layer'], 'distinct pair')} for {_many(layers, 'layer')}, "
+        f"and {_many(ledger.counts['wiring'], 'distinct piece')} of the wiring between them",
     )
     scope = [*_SCOPE, *ledger.assumptions]
     for name, (parameter, _) in gradients.items():
@@ -192,6 +193,8 @@ def _proved(
     corners = ledger.corners
     if flow.steps:
         corners.append(f"the result of {_listed(flow.steps)} jumps as parameters vary; the proof holds between jumps.")
+    if corners:
+        scope.append("It is not proved that any input avoids the corners: earlier layers may always give a tie.")
     return NetworkReport(subject, "proved", claims, tuple(scope), tuple(corners), ledger.literals)
 
 
@@ -212,6 +215,10 @@ def _may_not_be_finite(flow: Flow, ledger: Ledger) -> list[Op]:
     ops = (op for op in reversed(flow.ops) if any(map(is_open, op.results)))
     # A layer is tried alone first, so that its like share one proof.
     return [op for op in ops if not (is_shown(op, not is_layer(op)) or is_shown(op, is_layer(op)))][::-1]
+
+
+def _many(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def _listed(ops: Sequence[Op]) -> str:
