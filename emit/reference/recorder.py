@@ -8,9 +8,9 @@ import numpy as np
 from emit.reference import activations, layers, norms, windows
 from emit.reference.arrays import Array, Arrays, Options, Results, Scaled, largest, scaled
 
-# Softmax ignores a shift of all keys, and a batch norm a shift of its input. So these biases have a true gradient
-# of 0, and only noise to judge.
-_IGNORED = ("key.bias", "project_bn.bias")
+# Softmax ignores a shift of all keys, and a batch norm a shift of its input. So some biases have a true gradient of
+# 0, and only noise to judge. One that is below this share of its terms is taken for such.
+_CANCELLED = 1e-12
 
 
 class Variable:
@@ -117,5 +117,6 @@ class Recorder:
         results = {"loss": Scaled(loss.value, max(float(loss.value), largest(logits.value)))}
         for name, weight in self.weights.items():
             gradient = np.broadcast_to(weight.gradient, weight.value.shape)
-            results[f"grad.{name}"] = Scaled(gradient, weight.scale if name.endswith(_IGNORED) else largest(gradient))
+            size = largest(gradient)
+            results[f"grad.{name}"] = Scaled(gradient, weight.scale if size < _CANCELLED * weight.scale else size)
         return results

@@ -32,6 +32,12 @@ def test_small_models_match_numpy(config, options):
     assert report, str(report)
 
 
+def test_a_gradient_that_cancels_to_zero_is_judged_by_its_terms():
+    """In this one image every pooled value is positive, so the next batch norms remove the stem's bias."""
+    report = emit.check_model(RESNET, step="grad", kinds="ordinary", backend="numpy")
+    assert report, str(report)
+
+
 @pytest.mark.thorough
 def test_check_sees_statistics_that_move_by_another_share(tmp_path):
     file = tmp_path / "train.mlir"
