@@ -56,7 +56,8 @@ def assert_directional_derivative(function, inputs, gradients):
 @each(list({(case["op"], str(case["shape"]), len(case)): case for case in CASES if directions(case)[1:]}.values()))
 def test_gradients_against_finite_differences(case):
     request = make_request(**case)
-    inputs = random_inputs(emit.generate(**case, dtype="f64", direction="backward"))
+    backward = emit.generate(**case, dtype="f64", direction="backward")
+    inputs = random_inputs(backward)
 
     def evaluate(arrays):
         if request.op.family == "activation":
@@ -65,7 +66,7 @@ def test_gradients_against_finite_differences(case):
         results = resolve(request.op.reference)(arrays, {**request.options, "shape": request.shape})
         return {name: scaled(result).value for name, result in results.items()}
 
-    gradients = {spec.name: evaluate(inputs)[f"d{spec.name}"] for spec in request.plan.inputs if spec.differentiable}
+    gradients = {spec.name.removeprefix("d"): evaluate(inputs)[spec.name] for spec in backward.outputs}
     assert_directional_derivative(lambda a: evaluate(a)["y"].ravel() @ inputs["dy"].ravel(), inputs, gradients)
 
 
