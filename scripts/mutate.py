@@ -196,7 +196,8 @@ def proved(mutant: Mutant) -> str:
     request = mutant.request
     assert isinstance(request, Request)
     texts = {way: emit_op(request.going(way)).text for way in request.directions[:2]} | {request.direction: mutant.text}
-    return prove_pair(texts["forward"], texts.get("backward"), request.op.name, **request.options).verdict
+    options = {"shape": request.shape, "dtype": request.dtype, **request.options}
+    return prove_pair(texts["forward"], texts.get("backward"), request.op.name, **options).verdict
 
 
 def differs(mutant: Mutant) -> bool:
