@@ -26,7 +26,8 @@ _TASKS: dict[str, Task] = {
 
 @dataclass(frozen=True)
 class ModelRequest:
-    name: str
+    name: str  # For a module's header, so it holds no local path.
+    label: str  # For a report: the source as it was given.
     architecture: Architecture
     config: Config  # With the overrides applied.
     options: Mapping[str, Any]
@@ -70,4 +71,4 @@ def make_model_request(source: Source, relative_to: Path = Path(), /, **settings
                 check_eps(config[key], options["dtype"], key)
     except EmitError as error:
         raise EmitError(f"{'the config' if raw is source else source}: {error}") from None
-    return ModelRequest(name, architecture, config, options)
+    return ModelRequest(name, name if raw is source else str(source), architecture, config, options)

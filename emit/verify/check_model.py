@@ -79,6 +79,6 @@ def check_steps(
     runner, named = choose(backend), read_kinds(kinds, [each.kind for each in settings(request)])
     tally = judge(programs, model_trials(request, programs, seed, named, quick), runner, slack)
     label = next(iter(programs.values())).label
-    parts = [f"{request.name} {request.options['dtype']}", f"batch {request.options['batch']}"]
+    parts = [f"{request.label} {request.options['dtype']}", f"batch {request.options['batch']}"]
     parts += [] if label == "the module" else [label]
     return tally.report(", ".join([*parts, f"on {runner}"]), slack_notes(slack))

@@ -100,3 +100,9 @@ def test_a_golden_with_another_eps_has_different_numbers(tmp_path):
 def test_inputs_are_exact_in_the_networks_type(forward_trials):
     for array in forward_trials[0].inputs.values():
         assert np.array_equal(array, array.astype(bfloat16).astype(np.float32))
+
+
+def test_the_heading_names_the_config_that_was_given(tmp_path):
+    (path := tmp_path / "mine.json").write_text(json.dumps(VIT))
+    report = emit.check_model(path, step="forward", kinds="near eps", backend="numpy")
+    assert str(report).startswith(f"{path} f32")

@@ -72,7 +72,7 @@ def prove_model(
     if given.setdefault("step", "grad") != "grad":
         raise EmitError(f"a proof is about the grad step, and not {given['step']!r}; leave step out")
     request = make_model_request(source, **given)
-    ours, subject, rows = emit_model(request), f"the grad step of {request.name}", define(request).net.frozen_rows
+    ours, subject, rows = emit_model(request), f"the grad step of {request.label}", define(request).net.frozen_rows
     if file is None:
         return prove(replace(read_program(ours), label=subject), subject, frozen_rows=rows)
     program = read_file(file)
