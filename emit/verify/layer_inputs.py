@@ -91,6 +91,9 @@ def for_norms(arguments: Arguments, request: Request) -> Iterator[Recipe]:
         """With one sign nothing cancels, so the sums are held to their own size."""
         return np.asarray(np.abs(dy) + 0.8 * (arguments.ordinary[x] > 0 if dy.shape == shape else 0))
 
+    def small_mean(v: Array) -> Array:
+        return np.asarray((centred := _centred(v)) + np.sign(centred) / 2 + 0.05)
+
     def sparse(dy: Array) -> Array:
         return np.where(arguments.random(1).random(dy.shape) < 4 / max(dy.size, 1), dy, 0)
 
@@ -99,11 +102,16 @@ def for_norms(arguments: Arguments, request: Request) -> Iterator[Recipe]:
         yield Recipe("one-signed dy", dict.fromkeys(arguments.cotangents, one_signed), rank=ALWAYS, for_backward=True)
         yield Recipe("sparse dy", dict.fromkeys(arguments.cotangents, sparse), rank=ALWAYS, for_backward=True)
     # Short random slices often have a mean as large as their spread, and a module may branch on that.
-    yield Recipe("small mean", {x: lambda v: (centred := _centred(v)) + np.sign(centred) / 2 + 0.05}, rank=ALWAYS)
+    yield Recipe("small mean", {x: small_mean}, rank=ALWAYS)
     yield Recipe("small mean", {x: lambda v: _centred(v) + np.abs(v) / 64}, "along every axis")
     yield Recipe("large mean", around(offset, 1), rank=QUICK)
+    yield Recipe("large mean", {x: lambda v: small_mean(v) + 16}, "almost the same in each slice")
     yield Recipe("far below zero", around(-offset, 1))
+    for centre in (7.654321 * offset, -5.4321 * offset):  # The mean's own rounding is as large as the spread.
+        yield Recipe("constant", around(centre, centre * float(limits(dtype).eps) / 3), f"{centre:.1e}, but for a bit")
     yield Recipe("constant", around(1234.567, 0), rank=ALWAYS)
+    for axis in range(len(shape)):  # One such slice may send all the others down a module's careful branch.
+        yield Recipe("constant", {x: _first_slices(axis, 1234.567)}, f"at the start of axis {axis}")
     yield Recipe("huge", around(0, huge), x, ALWAYS)
     yield Recipe("huge mean", around(-10 * huge, huge * 1e-5), rank=ALWAYS)
     root_eps = np.clip(request.options.get("eps", 1e-5) ** 0.5, float(limits(dtype).smallest_normal) * 2, huge)

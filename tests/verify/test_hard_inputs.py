@@ -74,6 +74,14 @@ def test_each_slice_of_a_scaled_norm_has_its_own_magnitude():
     assert any(np.abs(trial.inputs["x"][0]).max() > 1e19 and np.abs(trial.inputs["x"][1]).max() < 9 for trial in every)
 
 
+def test_constant_slices_come_among_others():
+    request = make_request("layer_norm", (4, 24), "dots", dtype="f64")
+    text = emit.generate("layer_norm", (4, 24), spelling="dots", dtype="f64").text
+    wrong = text.replace("%near_sq = stablehlo.multiply", "%near_sq = stablehlo.add")  # In its last branch.
+    report = check_programs(request, {"forward": read_program(wrong)}, "numpy", kinds="ordinary,constant")
+    assert [kind.passed for kind in report.kinds] == [True, False]
+
+
 def test_large_tensors_keep_both_signs_at_each_place_and_large_gradients():
     request = make_request("relu", (700, 700), direction="both")
     chosen = [trial.inputs for trial in trials(request, 0)]
