@@ -47,7 +47,8 @@ def tokens_at(slots):
 @pytest.mark.parametrize(
     ("name", "backend", "target"),
     [
-        *((name, "numpy", "generic") for name in ("qwen2", "gpt2")),
+        ("qwen2", "numpy", "generic"),
+        ("gpt2", "numpy", "xla-cpu"),
         *(thorough(name, "pjrt", "xla-cpu") for name in ("mistral", "qwen3")),
         *(thorough(name, backend, "generic") for name in ("llama", "gpt2") for backend in ("pjrt", "iree")),
     ],
@@ -73,7 +74,7 @@ def test_ragged_chunks_and_then_single_tokens_give_the_logits_of_whole_rows(name
     ("field", "value"), [("input_ids", 13), ("input_ids", -1), ("positions", 7), ("positions", -2)]
 )
 def test_a_row_out_of_range_writes_nothing_and_spoils_no_other(field, value):
-    prefill = compiled("gpt2", "numpy", step="prefill", length=3, cache_length=7, target="generic")
+    prefill = compiled("gpt2", "numpy", step="prefill", length=3, cache_length=7, target="xla-cpu")
     inputs = start("gpt2", prefill) | tokens_at([[0, 1, 2]] * 3)
     want = prefill(inputs)
     inputs[field][1, 1] = value

@@ -91,3 +91,13 @@ def test_whole_blocks_and_a_remainder_agree_with_the_plain_spelling():
     got = emit.run(blocked, inputs)
     for name, want in emit.run(plain, inputs).items():
         assert_close(got[name], want, 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("kv_heads", "mask"),
+    [(2, "boolean"), *(thorough(count, mask) for count in (1, 2) for mask in ("keys", "additive"))],
+)
+def test_one_query_is_right_whether_or_not_its_heads_are_grouped(kv_heads, mask):
+    options = {"heads": 2, "kv_heads": kv_heads, "key_length": 6, "mask": mask, "cached": True}
+    report = emit.check("attention", (2, 1, 32), spelling="optimistic", backend="numpy", **options)
+    assert report, str(report)
