@@ -135,7 +135,7 @@ def _verifies(mutant: Mutant) -> bool:
     return True
 
 
-def _sample(every: Iterable[Mutant], count: int | None) -> Iterator[Mutant]:
+def sample(every: Iterable[Mutant], count: int | None) -> Iterator[Mutant]:
     """Those that verify: all in order, or so many chosen with a fixed seed."""
     listed = list(every)
     return islice(filter(_verifies, random.Random(0).sample(listed, len(listed)) if count else listed), count)
@@ -143,7 +143,7 @@ def _sample(every: Iterable[Mutant], count: int | None) -> Iterator[Mutant]:
 
 def all_mutants(count: int | None = None) -> Iterator[Mutant]:
     """Of every op and spelling, in f64."""
-    return _sample(_op_mutants(), count)
+    return sample(_op_mutants(), count)
 
 
 def _op_mutants() -> Iterator[Mutant]:
@@ -162,7 +162,7 @@ def _op_mutants() -> Iterator[Mutant]:
 def model_mutants(dtype: str, count: int) -> Iterator[Mutant]:
     """A seeded sample from the training step of each small model, which holds its forward and its gradients."""
     for config in ({"model_type": name, **each.sample} for name, each in architectures().items() if each.sample):
-        yield from _sample(mutants(make_model_request(config, step="train", batch=2, dtype=dtype)), count)
+        yield from sample(mutants(make_model_request(config, step="train", batch=2, dtype=dtype)), count)
 
 
 _known_trials: dict[str, list[Trial]] = {}

@@ -1,0 +1,109 @@
+"""Changes one line of each layer at its real size, and exits 1 if a mutant that gives other results is proved.
+
+Only the prover over indexed sums can prove a layer of that size, so by default no time goes into finding witnesses.
+"""
+
+import argparse
+import re
+from collections import Counter
+from collections.abc import Iterator
+from math import prod
+
+import numpy as np
+import real_sizes
+from mutate import Mutant, mutants, sample
+from random_pairs.alone import by_indexed_sums
+from tabulate import tabulate
+
+import emit
+from emit.arrays.domains import domains
+from emit.arrays.types import Array, stored_as
+from emit.backends.executable import Executable
+from emit.ir.types import FLOAT_TYPES, static_sizes
+from emit.layer.emitter import emit_op
+from emit.layer.request import Request, make_request
+from emit.ops.record import Domain
+
+_MAX_ELEMENTS = 3_000_000  # In a tensor. A mutant that is proved is run, and so must be small enough for that.
+
+
+def requests() -> Iterator[Request]:
+    """In f64, at a batch of at most 2. An activation's proof does not look at its size."""
+    for case in (case for layer in real_sizes.LAYERS for case in real_sizes.spelled(layer)):
+        first, *rest = map(int, case["shape"].split("x"))
+        request = make_request(**{**case, "shape": (min(first, 2) if rest[1:] else first, *rest)}, dtype="f64")
+        shapes = re.findall(r"tensor<((?:\d+x)+)", emit_op(request.going(request.directions[-1])).text)
+        largest = max(prod(map(int, shape.split("x")[:-1])) for shape in shapes)
+        if request.op.family != "activation" and largest <= _MAX_ELEMENTS:
+            yield request
+
+
+def _mutants(request: Request) -> Iterator[Mutant]:
+    """Also each whole number less one, such as a loop's limit or a block's start."""
+    for way in request.directions[:2]:
+        yield from mutants(request.going(way))
+        text = emit_op(request.going(way)).text
+        for found in re.finditer(r"(?m)^(.* dense<)(\d+)(> : tensor<\S*i(?:32|64)>)$", text):
+            line = f"{found[1]}{int(found[2]) - 1}{found[3]}"
+            changed = text[: found.start()] + line + text[found.end() :]
+            yield Mutant("lower an integer", request.going(way), changed, line.strip())
+
+
+def _inputs(request: Request, mean: float) -> list[Array]:
+    generator, known, arrays = np.random.default_rng(0), domains(request), []
+    for spec in emit_op(request).inputs:
+        shape, domain = static_sizes(spec.shape), known.get(spec.name, Domain())
+        if spec.dtype in FLOAT_TYPES:
+            values = generator.standard_normal(shape) + mean
+            arrays.append(stored_as(values if domain.kind == "any" else abs(values), spec.dtype))
+        else:
+            top = int(domain.size) if domain.kind == "index" else 2 if spec.dtype == "i1" else 100
+            arrays.append(stored_as(generator.integers(top, size=shape), spec.dtype))
+    return arrays
+
+
+def _differs(mutant: Mutant, request: Request, originals: dict[tuple[str, float], list[Array]]) -> bool:
+    """A module that branches also gets inputs with a large mean, which take the other way."""
+    original = emit_op(request).text
+    for mean in (0, 3) if re.search(r"stablehlo\.(if|case)", original) else (0,):
+        inputs = _inputs(request, mean)
+        if (key := (request.direction, mean)) not in originals:
+            originals[key] = list(Executable(original, "numpy")(inputs).values())
+        pairs = zip(Executable(mutant.text, "numpy")(inputs).values(), originals[key], strict=True)
+        if not all(np.allclose(got, want, rtol=1e-10, atol=1e-10) for got, want in pairs):
+            return True
+    return False
+
+
+def trial(request: Request, count: int, counts: Counter[str], witnesses: bool = False) -> Iterator[str]:
+    """Adds to `counts`, and yields each mutant that is proved and gives other results."""
+    originals: dict[tuple[str, float], list[Array]] = {}
+    for mutant in sample(_mutants(request), count):
+        own = mutant.request
+        assert isinstance(own, Request)
+        texts = {way: emit_op(own.going(way)).text for way in own.directions[:2]} | {own.direction: mutant.text}
+        prove = emit.prove_pair if witnesses else by_indexed_sums
+        report = prove(texts["forward"], texts.get("backward"), own.op.name, timeout=30, **own.options)
+        counts.update(("mutants", report.verdict if report or witnesses else "not proved"))
+        if report and _differs(mutant, own, originals):
+            counts["proved, and differ"] += 1
+            yield f"{own.command()}: {mutant.kind}: {mutant.change}\n{report}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sample", type=int, default=5, help="mutants of each layer and spelling")
+    parser.add_argument("--witnesses", action="store_true", help="tell refuted from undecided")
+    args = parser.parse_args()
+    counts: dict[str, Counter[str]] = {}
+    for request in requests():
+        for fault in trial(request, args.sample, counts.setdefault(request.op.name, Counter()), args.witnesses):
+            print(fault, flush=True)
+    counts["all"] = sum(counts.values(), Counter())
+    rows = [(name, *(found[column] for column in counts["all"])) for name, found in counts.items()]
+    print(tabulate(rows, ("op", *counts["all"]), "github"))
+    raise SystemExit("proved, and differ" in counts["all"])
+
+
+if __name__ == "__main__":
+    main()
