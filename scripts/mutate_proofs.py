@@ -8,6 +8,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from math import prod
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import real_sizes
@@ -18,13 +20,18 @@ from tabulate import tabulate
 import emit
 from emit.arrays.domains import domains
 from emit.arrays.types import Array, stored_as
-from emit.backends.executable import Executable
+from emit.evaluator import numbers, regions
+from emit.evaluator.evaluate import evaluate
+from emit.evaluator.numbers import wide_type
 from emit.ir.types import FLOAT_TYPES, static_sizes
 from emit.layer.emitter import emit_op
 from emit.layer.request import Request, make_request
+from emit.mlir.tree import read_tree
 from emit.ops.record import Domain
 
-_MAX_ELEMENTS = 3_000_000  # In a tensor. A mutant that is proved is run, and so must be small enough for that.
+_SAME = 1e-10
+_WRONG = "proved, other results"
+_MAX_ELEMENTS = 5_000_000  # In a tensor. A mutant that is proved is run, and so must be small enough for that.
 
 
 def requests() -> Iterator[Request]:
@@ -62,31 +69,50 @@ def _inputs(request: Request, mean: float) -> list[Array]:
     return arrays
 
 
-def _differs(mutant: Mutant, request: Request, originals: dict[tuple[str, float], list[Array]]) -> bool:
-    """A module that branches also gets inputs with a large mean, which take the other way."""
-    original = emit_op(request).text
+def _run(text: str, inputs: list[Array], real: Any = np.float64) -> list[Array]:
+    def wide(element: str) -> Any:
+        return np.dtype(real) if element in FLOAT_TYPES else wide_type(element)
+
+    with patch.object(numbers, "wide_type", wide), patch.object(regions, "wide_type", wide):
+        return [np.asarray(each, float) for each in evaluate(read_tree(text, "the module"), inputs, exact=True)]
+
+
+def _gap(results: list[Array], wanted: list[Array]) -> float:
+    """NaN if any is."""
+    return float(np.max([np.max(abs(got - want) / (1 + abs(want))) for got, want in zip(results, wanted, strict=True)]))
+
+
+def _gaps(mutant: str, original: str, inputs: list[Array]) -> tuple[float, float]:
+    """In float64; and with the 11 more bits and the range of x86's long double, where rounding's share shrinks."""
+    wanted = _run(original, inputs)
+    gap = _gap(_run(mutant, inputs), wanted)
+    return gap, gap if gap <= _SAME else _gap(_run(mutant, inputs, np.longdouble), wanted)
+
+
+def _fate(mutant: str, request: Request) -> str:
+    """Of a proved mutant. A module that branches also gets inputs with a large mean, which take the other way."""
+    original, fate = emit_op(request).text, "proved, same results"
     for mean in (0, 3) if re.search(r"stablehlo\.(if|case)", original) else (0,):
-        inputs = _inputs(request, mean)
-        if (key := (request.direction, mean)) not in originals:
-            originals[key] = list(Executable(original, "numpy")(inputs).values())
-        pairs = zip(Executable(mutant.text, "numpy")(inputs).values(), originals[key], strict=True)
-        if not all(np.allclose(got, want, rtol=1e-10, atol=1e-10) for got, want in pairs):
-            return True
-    return False
+        gap, finer = _gaps(mutant, original, inputs := _inputs(request, mean))
+        fate = fate if gap <= _SAME else "proved, rounds worse"
+        if np.isnan(finer):  # Cancellation can make a variance negative. On small inputs eps outweighs that.
+            gap, finer = _gaps(mutant, original, [a * 2.0**-16 if a.dtype == float else a for a in inputs])
+        if not finer <= _SAME + (gap / 100 if np.isfinite(gap) else 0):
+            return _WRONG
+    return fate
 
 
 def trial(request: Request, count: int, counts: Counter[str], witnesses: bool = False) -> Iterator[str]:
     """Adds to `counts`, and yields each mutant that is proved and gives other results."""
-    originals: dict[tuple[str, float], list[Array]] = {}
     for mutant in sample(_mutants(request), count):
         own = mutant.request
         assert isinstance(own, Request)
         texts = {way: emit_op(own.going(way)).text for way in own.directions[:2]} | {own.direction: mutant.text}
         prove = emit.prove_pair if witnesses else by_indexed_sums
         report = prove(texts["forward"], texts.get("backward"), own.op.name, timeout=30, **own.options)
-        counts.update(("mutants", report.verdict if report or witnesses else "not proved"))
-        if report and _differs(mutant, own, originals):
-            counts["proved, and differ"] += 1
+        fate = _fate(mutant.text, own) if report else report.verdict if witnesses else "not proved"
+        counts.update(("mutants", fate))
+        if fate == _WRONG:
             yield f"{own.command()}: {mutant.kind}: {mutant.change}\n{report}"
 
 
@@ -102,7 +128,7 @@ def main() -> None:
     counts["all"] = sum(counts.values(), Counter())
     rows = [(name, *(found[column] for column in counts["all"])) for name, found in counts.items()]
     print(tabulate(rows, ("op", *counts["all"]), "github"))
-    raise SystemExit("proved, and differ" in counts["all"])
+    raise SystemExit(_WRONG in counts["all"])
 
 
 if __name__ == "__main__":

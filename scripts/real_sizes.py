@@ -43,7 +43,7 @@ LAYERS: list[dict[str, Any]] = [
     {"op": "argmax", "shape": "8x32000"},
     {"op": "layer_scale", "shape": "8x197x768"},
     {"op": "swiglu", "shape": "8x128x8192"},
-    {"op": "embedding", "shape": "30522x768", "ids": "8x128", "padding_index": 0},
+    {"op": "embedding", "shape": "30522x128", "ids": "8x128", "padding_index": 0},
     {"op": "attention", "shape": "8x128x768", "heads": 12, "mask": "keys"},
     {"op": "rope", "shape": "8x128x2048", "heads": 32},
     {"op": "cache_write", "shape": "2x8x1024x64"},

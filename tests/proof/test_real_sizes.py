@@ -1,9 +1,11 @@
 """Layers at their real size and at every size, in our text and in JAX's."""
 
 import re
+from collections import Counter
 
 import jax
 import jax.numpy as jnp
+import mutate_proofs
 import numpy as np
 import pytest
 import real_sizes
@@ -11,6 +13,7 @@ from proof.pairs import pair
 from support import thorough
 
 import emit
+from emit.layer.request import make_request
 from emit.ops.registry import BUILT_IN
 
 X, C = (8, 197, 768), (768,)
@@ -205,3 +208,11 @@ def test_a_wrong_quantize_is_not_proved(old, new):
     text = emit.generate("quantize", "128x96", axis=0, zero_point=True).text
     assert emit.prove_pair(text, None, "quantize", axis=0, zero_point=True)
     assert not emit.prove_pair(text.replace(old, new), None, "quantize", axis=0, zero_point=True)
+
+
+def test_the_mutation_run_catches_a_prover_that_lies(monkeypatch):
+    """A constant that is wrong in its ninth digit is not taken for rounding."""
+    request = make_request("layer_norm", "2x5x768", dtype="f64")
+    assert not list(mutate_proofs.trial(request, 5, Counter()))
+    monkeypatch.setattr(mutate_proofs, "by_indexed_sums", lambda *_, **__: emit.ProofReport("a mutant", "proved"))
+    assert any("nudge a constant" in fault for fault in mutate_proofs.trial(request, 5, Counter()))
