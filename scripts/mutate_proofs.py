@@ -102,14 +102,21 @@ def _fate(mutant: str, request: Request) -> str:
     return fate
 
 
+def _report(request: Request, text: str, witnesses: bool) -> emit.ProofReport:
+    """With `text` as the module for the request's direction."""
+    texts = {way: emit_op(request.going(way)).text for way in request.directions[:2]} | {request.direction: text}
+    prove = emit.prove_pair if witnesses else by_indexed_sums
+    return prove(texts["forward"], texts.get("backward"), request.op.name, timeout=30, **request.options)
+
+
 def trial(request: Request, count: int, counts: Counter[str], witnesses: bool = False) -> Iterator[str]:
     """Adds to `counts`, and yields each mutant that is proved and gives other results."""
+    if not (original := _report(request, emit_op(request).text, witnesses)):
+        raise SystemExit(f"the original of {request.command()} is {original}")
     for mutant in sample(_mutants(request), count):
         own = mutant.request
         assert isinstance(own, Request)
-        texts = {way: emit_op(own.going(way)).text for way in own.directions[:2]} | {own.direction: mutant.text}
-        prove = emit.prove_pair if witnesses else by_indexed_sums
-        report = prove(texts["forward"], texts.get("backward"), own.op.name, timeout=30, **own.options)
+        report = _report(own, mutant.text, witnesses)
         fate = _fate(mutant.text, own) if report else report.verdict if witnesses else "not proved"
         counts.update(("mutants", fate))
         if fate == _WRONG:
