@@ -26,7 +26,7 @@ def test_every_spelling_has_a_real_size():
 
 
 def is_quick(case):
-    is_slow = case["spelling"] == "taps" or case["op"] == "max_pool" or case["shape"] == "1576x3072"
+    is_slow = case["spelling"] in ("taps", "windows") or case["op"] == "max_pool" or case["shape"] == "1576x3072"
     return case in FIRST.values() and not is_slow
 
 

@@ -282,7 +282,7 @@ def _forced(fact: Guard, variable: Atom) -> int | None:
     least, most = ix.span(found[1])
     low, high = (fact.low - most, fact.high - least) if slope > 0 else (least - fact.high, most - fact.low)
     first, last = max(-(-low // abs(slope)), 0), min(high // abs(slope), ix.span(ix.of(variable))[1])
-    return first if first == last else None
+    return first if first >= last else None  # If it leaves none, the case is empty, and any number shows that.
 
 
 def _solved(index: Index) -> tuple[Atom, int, Index] | None:
