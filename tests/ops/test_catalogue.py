@@ -13,6 +13,7 @@ FORMULAS = [
     for case in ONE_PER_SPELLING
     if case["spelling"] != "scaled" or case["op"] in ("layer_norm", "rms_norm", "batch_norm_inference")
 ]
+FIRST_SPELLINGS = list({case["op"]: case for case in reversed(FORMULAS)}.values())[::-1]
 
 
 def assert_passes(**case):
@@ -58,15 +59,20 @@ def test_residuals(case, direction):
 
 
 @variant
-def test_on_iree(batched_iree):
-    cases = list(map(widest, FORMULAS))
+@pytest.mark.parametrize("first", [True, thorough(False)], ids=["first spellings", "other spellings"])
+def test_on_iree(first, batched_iree):
+    cases = [widest(case) for case in FORMULAS if (case in FIRST_SPELLINGS) == first]
     backend = batched_iree(cases)
-    assert_all_pass(cases, backend)
+    assert_all_pass([case for case in cases if case["op"] != "rope"], backend)
+    for report in (emit.check(**case, backend=backend) for case in cases if case["op"] == "rope"):
+        # IREE's sine and cosine leave [−1, 1] at the largest positions.
+        assert [kind.kind for kind in report.kinds if not kind.passed] == ["integers"], str(report)
+        assert "on cpu is less accurate" in str(report)
     assert not backend.unused
 
 
 @variant
-@each(FORMULAS)
+@each(FORMULAS, by_default=FIRST_SPELLINGS)
 @pytest.mark.parametrize("dtype", ["f32", thorough("bf16")])
 def test_on_the_interpreter(case, dtype):
     report = emit.check(**widest(case), dtype=dtype, backend="interpreter")
@@ -135,8 +141,10 @@ def test_dynamic_sizes_on_pjrt(case):
 
 
 @variant
-def test_dynamic_sizes_on_iree(batched_iree):
-    cases = [case | {"direction": "both"} for case in DYNAMIC]
+def test_dynamic_sizes_on_iree(batched_iree, pytestconfig):
+    # The list starts with the activations, and all of them treat sizes as the last one does.
+    start = 0 if pytestconfig.getoption("--thorough") else len(ACTIVATIONS) - 1
+    cases = [case | {"direction": "both"} for case in DYNAMIC[start:]]
     # IREE lacks the dynamic_reshape of `flat`, so it compiles that case at each size instead.
     backend = batched_iree([case for case in cases if "flat" not in case])
     assert_all_pass(cases, backend)
