@@ -17,7 +17,8 @@ from emit.mlir import bindings
 
 BATCHES = {"convnext-tiny": 4, "vit-tiny": 8, "resnet-50": 4}
 # Of ResNet's 40 million ReLU inputs a few lie within a rounding of 0, and each that crosses it moves the gradients.
-_TOLERANCES = {"resnet-50": 0.05}
+# PyTorch's own f32 and f64 gradients so differ by 8% of the largest element, and by 0.8% in the 2-norm.
+_AGREEMENT = {"resnet-50": (0.03, 2)}
 
 
 def inputs_for(preset: str) -> tuple[dict[str, Any], Any, Any]:
@@ -79,7 +80,7 @@ def races(rounds: int, device: str, torch: Torch | None, presets: Sequence[str])
             contestants["pytorch"] = Contestant(partial(_torch_gradient, torch, preset, weights, images, labels))
         contestants["limit"] = _products_alone(modules[targets[0]], device)
         work = f"{preset} gradient, batch {batch}"
-        require_agreement(work, contestants, _TOLERANCES.get(preset, 1e-3))
+        require_agreement(work, contestants, *_AGREEMENT.get(preset, ()))
         contestants["limit"].run()
         yield race(work, contestants, max(rounds // 5, 1), warm=False)
 

@@ -110,8 +110,14 @@ def from_jax(function: Callable[..., Any], inputs: Sequence[Any], device: str) -
     return Contestant(lambda: jax.block_until_ready(compiled(*arguments)), elapsed, temporary)
 
 
-def require_agreement(work: str, contestants: Mapping[str, Contestant], tolerance: float = 1e-3) -> None:
-    """Every contestant but the limit must compute what the first does, before any is timed."""
+def require_agreement(
+    work: str, contestants: Mapping[str, Contestant], tolerance: float = 1e-3, order: float = np.inf
+) -> None:
+    """Every contestant but the limit must compute what the first does, before any is timed. `order` is the norm's."""
+
+    def size(array: Any) -> float:
+        return float(np.linalg.norm(np.ravel(array), order))
+
     results = {
         name: [np.asarray(leaf) for leaf in jax.tree.leaves(contestant.run())]
         for name, contestant in contestants.items()
@@ -119,8 +125,8 @@ def require_agreement(work: str, contestants: Mapping[str, Contestant], toleranc
     }
     first = next(iter(results.values()))
     # A gradient that is zero in exact arithmetic is only noise, so it is judged by the others' size.
-    floor = 1e-3 * float(np.median([np.abs(want).max() for want in first]))
+    floor = 1e-3 * float(np.median([size(want) for want in first]))
     for name, arrays in results.items():
         for got, want in zip(arrays, first, strict=True):
-            if not np.abs(got - want).max() <= tolerance * max(np.abs(want).max(), floor):
+            if not size(got - want) <= tolerance * max(size(want), floor):
                 raise SystemExit(f"{work}: {name} gives different results")
