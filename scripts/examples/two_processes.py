@@ -33,7 +33,8 @@ def decode(config: dict[str, Any], **options: Any) -> dict[str, Any]:
     """Three greedy tokens a row. The weights and the cache stay split between the steps."""
     options = {"step": "decode", "batch": 4, "cache_length": 6, **options}
     step = emit.Executable(emit.model(config, **options))
-    caches = {spec.name: np.zeros(spec.shape, np.float32) for spec in step.inputs if spec.name.startswith("cache.")}
+    shapes: dict[str, Any] = {spec.name: spec.shape for spec in step.inputs if spec.name.startswith("cache.")}
+    caches = {name: np.zeros(shape, np.float32) for name, shape in shapes.items()}
     held: dict[str, Any] = step.put(emit.initial_weights(config, **options) | caches)
     tokens = np.arange(4, dtype=np.int32)[:, None]
     for position in range(3):
