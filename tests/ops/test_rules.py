@@ -210,9 +210,12 @@ def test_static_and_dynamic_modules_agree_at_sizes_0_and_1(case):
     for changed, size in (*(([axis], 0) for axis in axes), (axes, 0), (axes[:1], 1), (axes[-1:], 1)):
         static = case | {"shape": tuple(size if axis in changed else n for axis, n in enumerate(case["shape"]))}
         try:
-            module = every_result(static)
+            request = make_request(**static | {"spelling": None})
         except emit.EmitError:
             continue  # Such as a loss with no class. The dynamic module gives NaN there.
+        if not make_request(**case).spelling.applies(request.shape, request.dtype, request.options):
+            static["spelling"] = None  # Its dynamic text must still agree with the op's usual one.
+        module = every_result(static)
         inputs = ordinary_inputs(make_request(**static), module)
         got, want = dynamic(inputs), emit.run(module, inputs, backend="numpy")
         for name in want:

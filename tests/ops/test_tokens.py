@@ -71,7 +71,7 @@ def test_a_row_of_zeros_is_stored_as_zeros(weights):
 
 @pytest.mark.parametrize(
     ("weights", "rows", "spelling"),
-    [("f32", 1, "vector"), ("int8", 4, "vector"), ("int4", 1, "vector"), ("int4", 2, "blocks"), ("f16", 1, "blocks")],
+    [("f32", 1, "vector"), ("int8", 4, "vector"), ("int4", 1, "vector"), ("int4", 2, "late"), ("f16", 1, "late")],
 )
 def test_few_rows_against_more_outputs_than_one_block(weights, rows, spelling):
     case = {"shape": (rows, 70), "features": 130, "weights": weights, "spelling": spelling}
