@@ -256,6 +256,20 @@ def test_a_stopped_gradient_is_not_the_derivative(define):
     assert prove(gradient_of(define, (40,))).verdict == "refuted"
 
 
+def test_a_branch_that_only_the_backward_has_is_refuted_at_its_line():
+    def define(graph, x, *weights):
+        for name, w in zip("abc", weights, strict=True):
+            with graph.scope(name):
+                x = x + graph.dense(x, w)
+        return x
+
+    text = gradient_of(define, (2, 3), *[(3, 3)] * 3).text
+    text, line = edited(text, (r"%b\.sum = ", r"add (\S+), \S+", r"convert \1"))
+    report = prove(text)
+    assert report.verdict == "refuted"
+    assert line in report.lines
+
+
 def handwritten(body, loss="%x", gradient="%zero"):
     return f"""func.func @main(%x: tensor<f32> loc("x"))
       -> (tensor<f32> {{jax.result_info = "loss"}}, tensor<f32> {{jax.result_info = "grad.x"}}) {{

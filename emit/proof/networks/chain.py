@@ -15,7 +15,7 @@ from itertools import islice, zip_longest
 
 from emit.mlir.tree import Op, Value
 from emit.proof.limits import UndecidedError
-from emit.proof.networks.flow import Flow, is_product
+from emit.proof.networks.flow import Flow, is_layer, is_product
 from emit.proof.networks.ledger import Ledger
 from emit.proof.networks.pairs import Exit, layer_pair, product_pair, slice_to, wiring_pair, with_context
 from emit.proof.networks.partners import Guess, Partners, ProductGuess
@@ -230,6 +230,8 @@ class Chain:
         missing = [each for each in given if each not in reached]
         if strays or missing:
             complaints.clear()
+        elif any(map(is_layer, back)):  # It comes from layers that the loss has lost, perhaps just past an exit.
+            around.append([op.line for each, _ in exits for op in flow.users[each]])
         for verb, term in (*(("leaves out", each) for each in missing[:1]), *(("takes in", s) for s in strays[:1])):
             meaning, lines = self._explained(term)
             complaints.append(f"{verb} {flow.describe(term)}, which is {meaning}")
