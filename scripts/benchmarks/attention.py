@@ -1,6 +1,7 @@
 """Races the blocked spelling of attention against the plain one, on long rows."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +20,7 @@ def races(rounds: int, device: str, tokens: int = 4096) -> Iterator[Race]:
     for causal in (False, True):
         for direction in ("forward", "backward", "both"):
             work = f"{'causal ' * causal}attention, {tokens} tokens, {_HEADS} heads of {_HEAD_WIDTH}, {direction}"
-            options = {"heads": _HEADS, "causal": causal, "direction": direction}
+            options: dict[str, Any] = {"heads": _HEADS, "causal": causal, "direction": direction}
             contestants = {
                 name: from_module(emit.generate("attention", shape, spelling=name, **options), inputs, device)
                 for name in _SPELLINGS
