@@ -67,7 +67,7 @@ def print_module(
     prefix = "" if entry.name == "main" else entry.name + "."
     functions = (
         print_function(entry, prefix, locations, public=True, devices=devices),
-        *(print_function(callee, prefix, locations) for callee in callees.values()),
+        *(print_function(callee, prefix, locations, devices=devices) for callee in callees.values()),
     )
     text = render("module", header=header, functions=functions, devices=devices, mesh=mesh)
     return Module(text, *signature(entry), entry.name, functions)
@@ -82,10 +82,10 @@ def print_function(
         symbol=function.name if public else prefix + function.name,
         comment=function.comment,
         public=public,
-        sharded=devices > 1,
+        sharded=public and devices > 1,
         arguments=[(port, values[port.node]) for port in function.arguments],
         results=[(port, values[port.node]) for port in function.results],
-        lines=_lines(function, values, prefix, locations),
+        lines=_lines(function, values, prefix, locations, devices),
     )
 
 
@@ -93,7 +93,7 @@ def _printed(function: Function, outer: Mapping[Node, str] | None = None) -> dic
     return {node: Printed(name, type_text(node.type)) for node, name in assign_names(function, outer).items()}
 
 
-def _region(body: Body, values: dict[Node, Printed], prefix: str, locations: bool) -> PrintedBody:
+def _region(body: Body, values: dict[Node, Printed], prefix: str, locations: bool, devices: int) -> PrintedBody:
     function = body.function
     own = len(function.arguments) - len(body.captured)
     outer = {node: value.name for node, value in values.items()}
@@ -102,10 +102,10 @@ def _region(body: Body, values: dict[Node, Printed], prefix: str, locations: boo
     arguments, results = (
         [inner[port.node] for port in ports] for ports in (function.arguments[:own], function.results)
     )
-    return PrintedBody(arguments, _lines(function, inner, prefix, locations), results)
+    return PrintedBody(arguments, _lines(function, inner, prefix, locations, devices), results)
 
 
-def _lines(function: Function, values: dict[Node, Printed], prefix: str, locations: bool) -> list[Line]:
+def _lines(function: Function, values: dict[Node, Printed], prefix: str, locations: bool, devices: int) -> list[Line]:
     lines = []
     explained: set[Origin] = set()
     places = _locations(function) if locations else {}
@@ -122,8 +122,11 @@ def _lines(function: Function, values: dict[Node, Printed], prefix: str, locatio
             attributes = {**attributes, "callee": prefix + attributes["callee"].name}
             text = macro(statement.form)(results, operands, **attributes)
         elif "bodies" in attributes:
-            regions = [_region(body, values, prefix, locations) for body in attributes["bodies"]]
+            regions = [_region(body, values, prefix, locations, devices) for body in attributes["bodies"]]
             text = macro(statement.form)(results, operands, *regions)
+        elif statement.form == "fused_sum" and devices > 1:
+            # The partitioner may make the body an all-reduce's, which has to be a plain add.
+            text = macro("reduce")(results[0], operands, op="add", **attributes)
         else:
             text = macro(statement.form)(results[0] if results else None, operands, **attributes)
         lines.append(Line(comments, text, places.get(statement)))

@@ -54,7 +54,7 @@ def test_four_host_devices_match_one(name, layout, step):
 @pytest.mark.parametrize(
     ("config", "options"),
     [
-        (SMALL_MODELS["convnext"], {"step": "train", "data_parallel": 4, "shard_weights": True}),
+        (SMALL_MODELS["convnext"], {"step": "train", "data_parallel": 4, "shard_weights": True, "target": "xla-cpu"}),
         (sample("bert", intermediate_size=8, num_hidden_layers=1), {"step": "train", **BOTH}),
         (
             CONFIGS["llama"] | {"model_type": "qwen3"},
@@ -66,6 +66,12 @@ def test_four_host_devices_match_one(name, layout, step):
 )
 def test_split_models_match_numpy(config, options):
     report = emit.check_model(config, batch=4, **options)
+    assert report, str(report)
+
+
+def test_a_fused_sum_may_run_along_a_split_axis():
+    config = CONFIGS["gpt2"] | {"n_embd": 64, "n_inner": 64}  # Wide enough to be cut into pieces.
+    report = emit.check_model(config, step="decode", tensor_parallel=4, target="xla-cpu", kinds="ordinary")
     assert report, str(report)
 
 
