@@ -45,9 +45,9 @@ def trained(weights: dict[str, Any]) -> dict[str, Any]:
 def jax_train_step(statistics: list[str]) -> Any:
     """ResNet-50's, with what ours does: AdamW, the running statistics, and no change after a NaN loss."""
 
-    def loss(weights: Any, *data: Any) -> Any:
+    def loss(weights: Any, images: Any, labels: Any) -> Any:
         seen: list[Any] = []
-        return resnet_50(Jax(False), weights, *data, seen=seen), dict(zip(statistics, seen, strict=True))
+        return resnet_50(Jax(False), weights, images, labels, seen), dict(zip(statistics, seen, strict=True))
 
     def step(state: Any, rate: Any, *data: Any) -> Any:
         weights, running, m, v, count = state
