@@ -185,7 +185,7 @@ def _outliers(arguments: Arguments) -> Iterator[Recipe]:
 
 def _is_at(shape: tuple[int, ...], axis: int, place: int) -> Array:
     """It broadcasts to `shape`."""
-    return (np.arange(shape[axis]) == place).reshape(shape[axis], *[1] * (len(shape) - axis - 1))
+    return np.asarray(np.arange(shape[axis]) == place).reshape(shape[axis], *[1] * (len(shape) - axis - 1))
 
 
 def _last_indices(arguments: Arguments) -> dict[str, Change]:
