@@ -1,5 +1,5 @@
 // Backward of max_pool: y = the largest x in each window; the first of tied maxima takes the gradient.
-// stablehlo-emit gen max_pool --shape 2x3x7x6 --kernel 3,3 --stride 2,2 --padding 1,1 --ceil-mode --direction backward
+// stablehlo-emit gen max_pool --shape 2x3x7x6 --kernel 3,3 --stride 2,2 --padding 1,1 --ceil-mode --direction backward --spelling plain
 module {
   func.func @main(
     %x: tensor<2x3x7x6xf32> loc("x"),
