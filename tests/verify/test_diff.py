@@ -201,6 +201,17 @@ def test_a_fault_at_values_that_only_a_later_op_sees_is_found_in_bf16():
     assert [each.line for each in report.culprit] == [roots[2]] and report.results[0].passed
 
 
+@pytest.mark.parametrize("name", ["pjrt", "iree"])
+def test_a_pool_that_sends_its_gradient_to_a_later_tie_is_blamed(name):
+    """The first maximum takes it, by the specification. IREE 3.14 takes the last."""
+    x = np.float32([[1, 5], [5, 2]])
+    text = text_of(jax.grad(lambda x: jax.lax.reduce_window(x, -np.inf, jax.lax.max, (2, 2), (2, 2), "VALID").sum()), x)
+    (dx,) = emit.run(text, [x], backend=name).values()
+    is_right = dx.tolist() == [[0, 1], [0, 0]]
+    assert is_right or name == "iree"
+    assert blamed(emit.diff(text, [x], name)) == ([] if is_right else ["stablehlo.select_and_scatter"])
+
+
 def test_a_long_sum_that_loses_one_term_is_caught():
     report = diff(jnp.matmul, normal(4, 4097), normal(4097, 4), backend=FAULTS["dropped tail"][0])
     assert blamed(report) == ["stablehlo.dot_general"]
