@@ -54,11 +54,12 @@ def meaning(op: Op) -> Meaning | None:
         approximate = attributes.get("approximate")
         function = _ACTIVATIONS.get((name, approximate if isinstance(approximate, str) else None))
         if function and len(op.operands) == 1 and len(attributes) == isinstance(approximate, str):
-            return Meaning(lambda operands, _: np.frompyfunc(function, 1, 1)(operands[0]))
-        for known, key, function in ((_NORMS, "epsilon", _norm), (_ATTENTIONS, "scale", _attention)):
+            on_each = np.frompyfunc(function, 1, 1)
+            return Meaning(lambda operands, _: on_each(operands[0]))
+        for known, key, formula in ((_NORMS, "epsilon", _norm), (_ATTENTIONS, "scale", _attention)):
             has_number = isinstance(number := attributes.get(key), float) and np.isfinite(number)
             if name in known and has_number and attributes.keys() - {key} == known[name][1]:
-                return Meaning(partial(function, op), (number, "f32" if float(np.float32(number)) == number else "f64"))
+                return Meaning(partial(formula, op), (number, "f32" if float(np.float32(number)) == number else "f64"))
     raise UnmodelledError(f"is {name!r} with the attributes {sorted(attributes)}, whose meaning is not modelled")
 
 
@@ -67,8 +68,8 @@ def _norm(op: Op, operands: Sequence[Any], eps: Any) -> Any:
     options = {"eps": eps}
     if "num_groups" in attributes:
         channel, groups = attributes.get("channel_dim", attributes.get("channel_axis")), attributes["num_groups"]
-        sizes = shape[channel:][:1] if channel in (1, len(shape) - 1) else ()
-        fits = bool(sizes) and isinstance(groups, int) and groups > 0 and sizes[0] % groups == 0
+        sizes: tuple[Any, ...] = shape[channel:][:1] if channel in (1, len(shape) - 1) else ()
+        fits = bool(sizes) and isinstance(groups, int) and groups > 0 and all(size % groups == 0 for size in sizes)
         if "sub_type" in attributes:  # LiteRT's back ends disagree on any other case.
             fits = fits and attributes["sub_type"] == 0 and channel == len(shape) - 1 and groups > 1
         options |= {"groups": groups, "channels_last": channel != 1}

@@ -149,7 +149,8 @@ class Array(NDArrayOperatorsMixin):
     def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, out: Any = None, **along: Any) -> "Array":
         formulas = self.formulas
         tensors = [formulas.tensor(each) for each in operands]
-        if method == "reduce" and out is None and ufunc is not getattr(np, ufunc.__name__, None):
+        is_numpys = ufunc == getattr(np, ufunc.__name__, None)
+        if method == "reduce" and out is None and not is_numpys:
             pair = sympy.Dummy(real=True), sympy.Dummy(real=True)
             if isinstance(step := ufunc(*pair), sympy.Max | sympy.Min) and set(step.args) == set(pair):
                 return self._reduced(_KINDS[type(step).__name__], **{"axis": 0, "keepdims": False, **along})
@@ -157,7 +158,7 @@ class Array(NDArrayOperatorsMixin):
             raise UnmodelledError(f"uses {ufunc.__name__} in place, to reduce or with keywords, which is not modelled")
         if ufunc is np.matmul:
             result = _matmul(*map(self.like, tensors)).tensor
-        elif ufunc is getattr(np, ufunc.__name__, None):
+        elif is_numpys:
             result = formulas.apply(ufunc.__name__, *tensors)
         else:  # It comes from np.frompyfunc, and works on SymPy's symbols.
             symbols = {sympy.Dummy(real=True): each for each in tensors}

@@ -130,7 +130,7 @@ def outline(terms: Sums, wall: Polynomial) -> Hashable:
 
     def of(number: int) -> Hashable:
         symbol = terms.symbols[number]
-        name: Hashable = type(symbol.data) if symbol.variables else number
+        name: object = type(symbol.data) if symbol.variables else number
         if isinstance(symbol.data, Element):
             name = symbol.data.name
         elif isinstance(symbol.data, Binder) and symbol.data.kind == "max":  # Guards may have cut its window short.

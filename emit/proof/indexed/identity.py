@@ -259,7 +259,7 @@ class Identities:
 
     def _is_among(self, number: int, f: Polynomial, bound: tuple[Atom, ...]) -> bool:
         """Whether a symbol is the element `f`, at some values of `bound`."""
-        terms, values = self._terms, {}
+        terms, values = self._terms, dict[Atom, Index]()
         own, pattern = (None if n is None else terms.symbols[n].data for n in (number, terms.lone_symbol(f)))
         if not isinstance(own, Element) or not isinstance(pattern, Element) or own.name != pattern.name:
             return False

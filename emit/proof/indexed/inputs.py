@@ -71,7 +71,7 @@ class Constants:
         counts = sorted(
             {prod(some) for shape in shapes for n in range(len(shape)) for some in combinations(shape, n + 1)}
         )
-        numbers = [*preferred, *(Fraction(1, n) for n in counts if n > 1), *(n for n in counts if n > 2**8)]
+        numbers = [*preferred, *(Fraction(1, n) for n in counts if n > 1), *(Fraction(n) for n in counts if n > 2**8)]
         self.literals, self._expand = Literals(pool, map(pool.number, numbers)), Expander(self._terms)
 
     def scalar(self, value: float, dtype: str) -> Tensor:
@@ -95,7 +95,9 @@ class Constants:
         if dtype not in (*FLOAT_TYPES, "i1") and (affine := _affine(core, own)) is not None:
             return Tensor(shape, terms.number(affine), signs.between(*ix.span(affine)))
         if core.size <= _MAX_LISTED:
-            places = ((terms.same(axes(own), tuple(map(ix.whole, at))), core[at]) for at in np.ndindex(*core.shape))
+            places = (
+                (terms.same(axes(own), tuple(map(ix.whole, at))), core.item(at)) for at in np.ndindex(*core.shape)
+            )
             return pieces(terms, shape, ((test, self.scalar(value, dtype), ()) for test, value in places))
         return self._table(core, own, dtype).mapped(lambda part: part, shape)
 
@@ -116,7 +118,7 @@ def _affine(array: Array, shape: Shape) -> Index | None:
     if max(map(abs, (first, *steps))) >= 2**31:
         return None
     grids = np.indices(array.shape, np.int64, sparse=True)
-    if not (first + sum(grid * step for grid, step in zip(grids, steps, strict=True)) == array).all():
+    if not np.all(first + sum(grids[axis] * step for axis, step in enumerate(steps)) == array):
         return None
     return sum((own * step for own, step in zip(axes(shape), steps, strict=True)), ix.whole(first))
 

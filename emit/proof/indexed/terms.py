@@ -118,7 +118,8 @@ class Terms(Algebra, ABC):
     def contents_of(self, *polynomials: Polynomial) -> Contents:
         parts = [self.contents(number) for each in polynomials for number in symbols_of(each)]
         nothing: frozenset[Any] = frozenset()
-        free, inputs, uses = (nothing.union(*(part[field] for part in parts)) for field in range(3))  # type: ignore[misc]
+        free, inputs = nothing.union(*(part.free for part in parts)), nothing.union(*(part.inputs for part in parts))
+        uses = nothing.union(*(part.uses for part in parts))
         return Contents(free, inputs, uses, max((part.height for part in parts), default=0))
 
     def free(self, *polynomials: Polynomial) -> frozenset[Atom]:

@@ -57,6 +57,7 @@ class Draw:
     @property
     def array(self) -> Array:
         generator = np.random.default_rng(self.seed)
+        values: Array
         if self.one is not None:
             values = np.eye(1, prod(self.shape), self._flat).reshape(self.shape)
         elif self.top is not None:
@@ -232,8 +233,8 @@ class Search:
         places = (
             [_first(~np.isfinite(got))] if error.kind == "finite" else places[trial == 2 or places[0] is None :][:1]
         )
-        for place in (each for each in places if each is not None):
-            if found := self._wrong_slope(error.program, arrays, forward, got, place, draws[name[1:]].scale or 1):
+        for index in (each for each in places if each is not None):
+            if found := self._wrong_slope(error.program, arrays, forward, got, index, draws[name[1:]].scale or 1):
                 return found
         return None
 
