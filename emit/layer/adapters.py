@@ -17,7 +17,7 @@ class Adapter(NamedTuple):
 
 
 def _forward(request: Request, **changes: Any) -> Request:
-    plain = {"direction": "forward", "residuals": False, "named_spelling": None, "target": "generic"}
+    plain: dict[str, Any] = {"direction": "forward", "residuals": False, "named_spelling": None, "target": "generic"}
     return replace(request, **plain | changes)
 
 

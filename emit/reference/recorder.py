@@ -17,7 +17,8 @@ class Variable:
     """An array that collects its gradient, and the size of the terms that made it."""
 
     def __init__(self, value: Array) -> None:
-        self.value, self.scale = value, 0.0
+        self.value = value
+        self.scale: float | Array = 0.0
         self.gradient: Any = 0.0
 
 

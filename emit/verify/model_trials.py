@@ -124,7 +124,7 @@ class _Reference:
             raise EmitError(f"the reference of {architecture.model_type} gives no {min(lacking)}; use step forward")
         return found
 
-    def _bounds(self, want: Mapping[str, Scaled], pairs: int) -> dict[str, float]:
+    def _bounds(self, want: Mapping[str, Scaled], pairs: int) -> dict[str, float | Array]:
         if self._dtype in SHARE_OF_SCALE:
             return {name: SHARE_OF_SCALE[self._dtype] * each.scale for name, each in want.items()}
         rounding = float(limits(self._dtype).eps) / 2
