@@ -39,7 +39,7 @@ class Recorder:
                 if f"d{name}" in results:
                     gradient, size = scaled(results[f"d{name}"])
                     variable.gradient = variable.gradient + gradient
-                    variable.scale += size
+                    variable.scale += float(np.max(size, initial=0))
 
         self._undo.append(backward)
         return output
