@@ -1,6 +1,7 @@
 """An op as a JAX function whose forward and gradient are our text."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
@@ -14,14 +15,26 @@ from emit.arrays.binding import check_signature
 from emit.arrays.types import numpy_type
 from emit.errors import EmitError
 from emit.ir.types import FLOAT_TYPES
-from emit.layer.emitter import emit_op
+from emit.layer.emitter import emit_op, header, op_function
 from emit.layer.request import Request, make_request
 from emit.mlir import bindings
 from emit.ops import registry
 from emit.text.module import Module
+from emit.text.printer import print_module
 
 _call = jax.extend.core.Primitive("stablehlo_emit_call")
 _call.multiple_results = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Embedded(Module):
+    split_text: str  # For a host that XLA partitions.
+
+
+def _embedded(request: Request) -> _Embedded:
+    function = op_function(request)
+    whole, split = (print_module(function, header(request), request.locations, is_split=each) for each in (False, True))
+    return _Embedded(whole.text, whole.inputs, whole.outputs, split_text=split.text)
 
 
 def _result_types(*arguments: Any, module: Module) -> list[Any]:
@@ -34,9 +47,10 @@ def _result_types(*arguments: Any, module: Module) -> list[Any]:
     ]
 
 
-def _lower(context: Any, *arguments: Any, module: Module) -> Any:
+def _lower(context: Any, *arguments: Any, module: _Embedded) -> Any:
     host = context.module_context
-    ours = bindings.parse(module.text, context=host.context)
+    is_whole = getattr(host.axis_context, "num_devices", None) == 1
+    ours = bindings.parse(module.text if is_whole else module.split_text, context=host.context)
     results = bindings.result_types(bindings.entry(ours))
     symbol = jax_mlir.merge_mlir_modules(host.module, "stablehlo_emit", ours, dst_symtab=host.symbol_table)
     return func.CallOp(results, symbol, list(arguments)).results
@@ -113,7 +127,7 @@ def _varying_alike(arrays: Sequence[Any]) -> list[Any]:
 
 
 def _differentiable(request: Request) -> tuple[Module, Callable[..., Any]]:
-    forward = emit_op(request)
+    forward = _embedded(request)
 
     def apply(*inputs: Any) -> tuple[Any, ...]:
         return tuple(_call.bind(*inputs, module=forward))
@@ -136,7 +150,7 @@ def _pull_back(request: Request, forward: Module, inputs: Sequence[Any], cotange
         return (None,) * len(inputs)
     if "backward" not in request.directions:
         raise EmitError(f"{request.op.name} has no backward, so JAX cannot differentiate it")
-    backward = emit_op(request.going("backward"))
+    backward = _embedded(request.going("backward"))
     given = [flowing.pop(spec.name) for spec in backward.inputs[len(inputs) :]]
     results = _call.bind(*_varying_alike([*inputs, *given]), module=backward)
     # What is left flows into a result that the backward does not cover, such as a running statistic. An unused

@@ -58,23 +58,36 @@ def render(file: str, **variables: Any) -> str:
 
 
 def print_module(
-    entry: Function, header: Iterable[str], locations: bool = False, mesh: Mapping[str, int] | None = None
+    entry: Function,
+    header: Iterable[str],
+    locations: bool = False,
+    mesh: Mapping[str, int] | None = None,
+    is_split: bool = False,
 ) -> Module:
-    """A module of `entry` and the functions that it calls. `header` is its opening comment."""
+    """A module of `entry` and the functions that it calls. `header` is its opening comment.
+
+    `is_split` says that a host program will split it over devices, as a `mesh` of its own would.
+    """
     callees = {callee.name: callee for callee in entry.callees()}
     devices = prod((mesh or {}).values())
+    is_split = is_split or devices > 1
     # Under a chosen name the helpers take it as a prefix, so that they cannot clash in a host module.
     prefix = "" if entry.name == "main" else entry.name + "."
     functions = (
-        print_function(entry, prefix, locations, public=True, devices=devices),
-        *(print_function(callee, prefix, locations, devices=devices) for callee in callees.values()),
+        print_function(entry, prefix, locations, public=True, devices=devices, is_split=is_split),
+        *(print_function(callee, prefix, locations, is_split=is_split) for callee in callees.values()),
     )
     text = render("module", header=header, functions=functions, devices=devices, mesh=mesh)
     return Module(text, *signature(entry), entry.name, functions)
 
 
 def print_function(
-    function: Function, prefix: str = "", locations: bool = False, public: bool = False, devices: int = 1
+    function: Function,
+    prefix: str = "",
+    locations: bool = False,
+    public: bool = False,
+    devices: int = 1,
+    is_split: bool = False,
 ) -> str:
     values = _printed(function)
     return render(
@@ -82,10 +95,10 @@ def print_function(
         symbol=function.name if public else prefix + function.name,
         comment=function.comment,
         public=public,
-        sharded=public and devices > 1,
+        sharded=devices > 1,
         arguments=[(port, values[port.node]) for port in function.arguments],
         results=[(port, values[port.node]) for port in function.results],
-        lines=_lines(function, values, prefix, locations, devices),
+        lines=_lines(function, values, prefix, locations, is_split),
     )
 
 
@@ -93,7 +106,7 @@ def _printed(function: Function, outer: Mapping[Node, str] | None = None) -> dic
     return {node: Printed(name, type_text(node.type)) for node, name in assign_names(function, outer).items()}
 
 
-def _region(body: Body, values: dict[Node, Printed], prefix: str, locations: bool, devices: int) -> PrintedBody:
+def _region(body: Body, values: dict[Node, Printed], prefix: str, locations: bool, is_split: bool) -> PrintedBody:
     function = body.function
     own = len(function.arguments) - len(body.captured)
     outer = {node: value.name for node, value in values.items()}
@@ -102,10 +115,10 @@ def _region(body: Body, values: dict[Node, Printed], prefix: str, locations: boo
     arguments, results = (
         [inner[port.node] for port in ports] for ports in (function.arguments[:own], function.results)
     )
-    return PrintedBody(arguments, _lines(function, inner, prefix, locations, devices), results)
+    return PrintedBody(arguments, _lines(function, inner, prefix, locations, is_split), results)
 
 
-def _lines(function: Function, values: dict[Node, Printed], prefix: str, locations: bool, devices: int) -> list[Line]:
+def _lines(function: Function, values: dict[Node, Printed], prefix: str, locations: bool, is_split: bool) -> list[Line]:
     lines = []
     explained: set[Origin] = set()
     places = _locations(function) if locations else {}
@@ -122,9 +135,9 @@ def _lines(function: Function, values: dict[Node, Printed], prefix: str, locatio
             attributes = {**attributes, "callee": prefix + attributes["callee"].name}
             text = macro(statement.form)(results, operands, **attributes)
         elif "bodies" in attributes:
-            regions = [_region(body, values, prefix, locations, devices) for body in attributes["bodies"]]
+            regions = [_region(body, values, prefix, locations, is_split) for body in attributes["bodies"]]
             text = macro(statement.form)(results, operands, *regions)
-        elif statement.form == "fused_sum" and devices > 1:
+        elif statement.form == "fused_sum" and is_split:
             # The partitioner may make the body an all-reduce's, which has to be a plain add.
             text = macro("reduce")(results[0], operands, op="add", **attributes)
         else:

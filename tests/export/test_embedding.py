@@ -58,3 +58,12 @@ def test_a_running_statistic_never_passes_back_a_silent_zero():
     assert_close(gradient(X, 0.0), gradient(X, None), 1e-6)
     assert np.isfinite(gradient(X, None)).all()
     assert np.isnan(gradient(X, 1.0)).all()
+
+
+def test_jit_may_split_the_rows_of_a_fused_sum():
+    x, gamma = np.random.default_rng(0).standard_normal((8, 197, 768), np.float32), np.ones(768, np.float32)
+    norm = emit.jax_function("layer_norm", target="xla-cpu")
+    gradient = jax.jit(jax.grad(lambda gamma, x: (norm(x, gamma, gamma) ** 3).sum()))
+    assert "reducer(" in gradient.lower(gamma, x).as_text()  # On one device it stays fused.
+    split = jax.device_put(x, jax.NamedSharding(Mesh(np.array(jax.devices()[:2]), ("data",)), P("data")))
+    assert_close(gradient(gamma, split), gradient(gamma, x), 1e-5)
