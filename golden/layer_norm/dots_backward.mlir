@@ -17,7 +17,6 @@ module {
     %one = stablehlo.constant dense<1.0> : tensor<2x3xf32>
     %neg_inf = stablehlo.constant dense<0xFF800000> : tensor<f32>
     %n = stablehlo.constant dense<16.0> : tensor<2x3xf32>
-    %one_2 = stablehlo.constant dense<1.0> : tensor<8xf32>
     %total = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<2x3x16xf32>, tensor<f32>) -> tensor<2x3xf32>
     %x_sq = stablehlo.multiply %x, %x : tensor<2x3x16xf32>
     %squares = stablehlo.reduce(%x_sq init: %zero) applies stablehlo.add across dimensions = [2] : (tensor<2x3x16xf32>, tensor<f32>) -> tensor<2x3xf32>
@@ -36,9 +35,9 @@ module {
       %c1e38_2 = stablehlo.constant dense<1.0e+38> : tensor<2x3xf32>
       %zero_2 = stablehlo.constant dense<0.0> : tensor<2x3xf32>
       %zero_3 = stablehlo.constant dense<0.0> : tensor<f32>
-      %one_3 = stablehlo.constant dense<1.0> : tensor<8xf32>
+      %one_2 = stablehlo.constant dense<1.0> : tensor<8xf32>
       %limit_2 = stablehlo.constant dense<3.32> : tensor<2x3xf32>
-      %one_4 = stablehlo.constant dense<1.0> : tensor<2x3xf32>
+      %one_3 = stablehlo.constant dense<1.0> : tensor<2x3xf32>
       %neg_inf_2 = stablehlo.constant dense<0xFF800000> : tensor<f32>
       %eps = stablehlo.constant dense<1.0e-05> : tensor<2x3xf32>
       %mean = stablehlo.divide %total, %n_2 : tensor<2x3xf32>
@@ -48,33 +47,33 @@ module {
       %estimate_b = stablehlo.broadcast_in_dim %estimate, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x16xf32>
       %rough = stablehlo.subtract %x, %estimate_b : tensor<2x3x16xf32>
       %rough_4d = stablehlo.reshape %rough : (tensor<2x3x16xf32>) -> tensor<2x3x2x8xf32>
-      %parts_3 = stablehlo.reduce(%rough_4d init: %zero_3) across dimensions = [2] : (tensor<2x3x2x8xf32>, tensor<f32>) -> tensor<2x3x8xf32>
-      reducer(%parts_3$a: tensor<f32>, %parts_3$b: tensor<f32>) {
+      %parts = stablehlo.reduce(%rough_4d init: %zero_3) across dimensions = [2] : (tensor<2x3x2x8xf32>, tensor<f32>) -> tensor<2x3x8xf32>
+      reducer(%parts$a: tensor<f32>, %parts$b: tensor<f32>) {
         // A sum, spelled so that XLA compiles it with its terms and does not call a library.
-        %parts_3$n = stablehlo.negate %parts_3$b : tensor<f32>
-        %parts_3$c = stablehlo.subtract %parts_3$a, %parts_3$n : tensor<f32>
-        stablehlo.return %parts_3$c : tensor<f32>
+        %parts$n = stablehlo.negate %parts$b : tensor<f32>
+        %parts$c = stablehlo.subtract %parts$a, %parts$n : tensor<f32>
+        stablehlo.return %parts$c : tensor<f32>
       }
-      %parts_3_stored = stablehlo.optimization_barrier %parts_3 : tensor<2x3x8xf32>
-      %total_2 = stablehlo.dot_general %parts_3_stored, %one_3, contracting_dims = [2] x [0], precision = [HIGHEST, HIGHEST] : (tensor<2x3x8xf32>, tensor<8xf32>) -> tensor<2x3xf32>
+      %parts_stored = stablehlo.optimization_barrier %parts : tensor<2x3x8xf32>
+      %total_2 = stablehlo.dot_general %parts_stored, %one_2, contracting_dims = [2] x [0], precision = [HIGHEST, HIGHEST] : (tensor<2x3x8xf32>, tensor<8xf32>) -> tensor<2x3xf32>
       %rough_sq = stablehlo.multiply %rough, %rough : tensor<2x3x16xf32>
       %rough_sq_4d = stablehlo.reshape %rough_sq : (tensor<2x3x16xf32>) -> tensor<2x3x2x8xf32>
-      %parts_4 = stablehlo.reduce(%rough_sq_4d init: %zero_3) across dimensions = [2] : (tensor<2x3x2x8xf32>, tensor<f32>) -> tensor<2x3x8xf32>
-      reducer(%parts_4$a: tensor<f32>, %parts_4$b: tensor<f32>) {
+      %parts_2 = stablehlo.reduce(%rough_sq_4d init: %zero_3) across dimensions = [2] : (tensor<2x3x2x8xf32>, tensor<f32>) -> tensor<2x3x8xf32>
+      reducer(%parts_2$a: tensor<f32>, %parts_2$b: tensor<f32>) {
         // A sum, spelled so that XLA compiles it with its terms and does not call a library.
-        %parts_4$n = stablehlo.negate %parts_4$b : tensor<f32>
-        %parts_4$c = stablehlo.subtract %parts_4$a, %parts_4$n : tensor<f32>
-        stablehlo.return %parts_4$c : tensor<f32>
+        %parts_2$n = stablehlo.negate %parts_2$b : tensor<f32>
+        %parts_2$c = stablehlo.subtract %parts_2$a, %parts_2$n : tensor<f32>
+        stablehlo.return %parts_2$c : tensor<f32>
       }
-      %parts_4_stored = stablehlo.optimization_barrier %parts_4 : tensor<2x3x8xf32>
-      %squares_2 = stablehlo.dot_general %parts_4_stored, %one_3, contracting_dims = [2] x [0], precision = [HIGHEST, HIGHEST] : (tensor<2x3x8xf32>, tensor<8xf32>) -> tensor<2x3xf32>
+      %parts_2_stored = stablehlo.optimization_barrier %parts_2 : tensor<2x3x8xf32>
+      %squares_2 = stablehlo.dot_general %parts_2_stored, %one_2, contracting_dims = [2] x [0], precision = [HIGHEST, HIGHEST] : (tensor<2x3x8xf32>, tensor<8xf32>) -> tensor<2x3xf32>
       // The sums give the variance with under two bits lost, if none overflows and each |mean| is at most 0.83 of the rms.
       %abs_total_2 = stablehlo.abs %total_2 : tensor<2x3xf32>
       %sqrt_squares_2 = stablehlo.sqrt %squares_2 : tensor<2x3xf32>
       %gap_product = stablehlo.multiply %limit_2, %sqrt_squares_2 : tensor<2x3xf32>
       %gap_2 = stablehlo.subtract %abs_total_2, %gap_product : tensor<2x3xf32>
       %squares_2_lt_c1e38_2 = stablehlo.compare LT, %squares_2, %c1e38_2 : (tensor<2x3xf32>, tensor<2x3xf32>) -> tensor<2x3xi1>
-      %excess_2 = stablehlo.select %squares_2_lt_c1e38_2, %gap_2, %one_4 : tensor<2x3xi1>, tensor<2x3xf32>
+      %excess_2 = stablehlo.select %squares_2_lt_c1e38_2, %gap_2, %one_3 : tensor<2x3xi1>, tensor<2x3xf32>
       %max_excess_2 = stablehlo.reduce(%excess_2 init: %neg_inf_2) applies stablehlo.maximum across dimensions = [0, 1] : (tensor<2x3xf32>, tensor<f32>) -> tensor<f32>
       %is_safe_2 = stablehlo.compare LE, %max_excess_2, %zero_3 : (tensor<f32>, tensor<f32>) -> tensor<i1>
       %is_safe_2_i32 = stablehlo.convert %is_safe_2 : (tensor<i1>) -> tensor<i32>
@@ -137,18 +136,10 @@ module {
     %sums_at_0_2d = stablehlo.reshape %sums_at_0 : (tensor<2x3x1xf32>) -> tensor<2x3xf32>
     %mean_g = stablehlo.divide %sums_at_0_2d, %n : tensor<2x3xf32>
     %dy_xhat = stablehlo.multiply %dy, %xhat : tensor<2x3x16xf32>
-    %dy_xhat_gamma_b = stablehlo.multiply %dy_xhat, %gamma_b : tensor<2x3x16xf32>
-    %dy_xhat_gamma_b_4d = stablehlo.reshape %dy_xhat_gamma_b : (tensor<2x3x16xf32>) -> tensor<2x3x2x8xf32>
-    %parts = stablehlo.reduce(%dy_xhat_gamma_b_4d init: %zero) across dimensions = [2] : (tensor<2x3x2x8xf32>, tensor<f32>) -> tensor<2x3x8xf32>
-      reducer(%parts$a: tensor<f32>, %parts$b: tensor<f32>) {
-        // A sum, spelled so that XLA compiles it with its terms and does not call a library.
-        %parts$n = stablehlo.negate %parts$b : tensor<f32>
-        %parts$c = stablehlo.subtract %parts$a, %parts$n : tensor<f32>
-        stablehlo.return %parts$c : tensor<f32>
-      }
-    %parts_stored = stablehlo.optimization_barrier %parts : tensor<2x3x8xf32>
-    %projection_dot = stablehlo.dot_general %parts_stored, %one_2, contracting_dims = [2] x [0], precision = [HIGHEST, HIGHEST] : (tensor<2x3x8xf32>, tensor<8xf32>) -> tensor<2x3xf32>
-    %projection = stablehlo.divide %projection_dot, %n : tensor<2x3xf32>
+    %sums_2 = stablehlo.dot_general %dy_xhat, %gamma_twice, contracting_dims = [2] x [0], precision = [HIGHEST, HIGHEST] : (tensor<2x3x16xf32>, tensor<16x2xf32>) -> tensor<2x3x2xf32>
+    %sums_2_at_0 = stablehlo.slice %sums_2 [0:2, 0:3, 0:1] : (tensor<2x3x2xf32>) -> tensor<2x3x1xf32>
+    %sums_2_at_0_2d = stablehlo.reshape %sums_2_at_0 : (tensor<2x3x1xf32>) -> tensor<2x3xf32>
+    %projection = stablehlo.divide %sums_2_at_0_2d, %n : tensor<2x3xf32>
     %g = stablehlo.multiply %dy, %gamma_b : tensor<2x3x16xf32>
     %mean_g_b = stablehlo.broadcast_in_dim %mean_g, dims = [0, 1] : (tensor<2x3xf32>) -> tensor<2x3x16xf32>
     %gc = stablehlo.subtract %g, %mean_g_b : tensor<2x3x16xf32>
@@ -156,17 +147,7 @@ module {
     %xhat_projection_b = stablehlo.multiply %xhat, %projection_b : tensor<2x3x16xf32>
     %dx_difference = stablehlo.subtract %gc, %xhat_projection_b : tensor<2x3x16xf32>
     %dx = stablehlo.multiply %istd_b, %dx_difference : tensor<2x3x16xf32>
-    %dy_xhat_4d = stablehlo.reshape %dy_xhat : (tensor<2x3x16xf32>) -> tensor<2x1x3x16xf32>
-    %parts_2 = stablehlo.reduce(%dy_xhat_4d init: %zero) across dimensions = [0] : (tensor<2x1x3x16xf32>, tensor<f32>) -> tensor<1x3x16xf32>
-      reducer(%parts_2$a: tensor<f32>, %parts_2$b: tensor<f32>) {
-        // A sum, spelled so that XLA compiles it with its terms and does not call a library.
-        %parts_2$n = stablehlo.negate %parts_2$b : tensor<f32>
-        %parts_2$c = stablehlo.subtract %parts_2$a, %parts_2$n : tensor<f32>
-        stablehlo.return %parts_2$c : tensor<f32>
-      }
-    %parts_2_stored = stablehlo.optimization_barrier %parts_2 : tensor<1x3x16xf32>
-    %parts_2_stored_2d = stablehlo.reshape %parts_2_stored : (tensor<1x3x16xf32>) -> tensor<3x16xf32>
-    %dgamma = stablehlo.reduce(%parts_2_stored_2d init: %zero) applies stablehlo.add across dimensions = [0] : (tensor<3x16xf32>, tensor<f32>) -> tensor<16xf32>
+    %dgamma = stablehlo.reduce(%dy_xhat init: %zero) applies stablehlo.add across dimensions = [0, 1] : (tensor<2x3x16xf32>, tensor<f32>) -> tensor<16xf32>
     %dbeta = stablehlo.reduce(%dy init: %zero) applies stablehlo.add across dimensions = [0, 1] : (tensor<2x3x16xf32>, tensor<f32>) -> tensor<16xf32>
     return %dx, %dgamma, %dbeta : tensor<2x3x16xf32>, tensor<16xf32>, tensor<16xf32>
   }
