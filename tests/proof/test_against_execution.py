@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 import fuzz_prover
+import pytest
 
 import emit
 
@@ -17,6 +18,7 @@ def test_random_pairs_agree_with_pjrt(pytestconfig):
         assert sum(count for (_, each), count in counts.items() if each == column) >= 15
 
 
+@pytest.mark.thorough
 def test_pairs_that_once_went_wrong():
     """The sign of a zero; a corner of log1p; an imaginary root on a wall that is never reached; an overflow."""
     # The limit of the run that found them. The first has no witness, and its search takes all the time that it gets.
