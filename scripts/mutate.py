@@ -192,12 +192,12 @@ def caught_on(mutant: Mutant, backend: str = "numpy") -> str | None:
     return None
 
 
-def proved(mutant: Mutant) -> str:
+def proved(mutant: Mutant, timeout: float = 60) -> str:
     request = mutant.request
     assert isinstance(request, Request)
     texts = {way: emit_op(request.going(way)).text for way in request.directions[:2]} | {request.direction: mutant.text}
     options = {"shape": request.shape, "dtype": request.dtype, **request.options}
-    return prove_pair(texts["forward"], texts.get("backward"), request.op.name, **options).verdict
+    return prove_pair(texts["forward"], texts.get("backward"), request.op.name, timeout=timeout, **options).verdict
 
 
 def differs(mutant: Mutant) -> bool:
@@ -210,7 +210,9 @@ def differs(mutant: Mutant) -> bool:
 
 
 def judge(mutant: Mutant) -> Outcome:
-    return Outcome(proved(mutant), caught_on(mutant) is not None, differs(mutant))
+    # Where a run shows no change, the search for a witness may take all the time that it gets.
+    is_changed = differs(mutant)
+    return Outcome(proved(mutant, 60 if is_changed else 5), caught_on(mutant) is not None, is_changed)
 
 
 def _place(request: Request | ModelRequest) -> tuple[str, str]:

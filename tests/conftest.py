@@ -7,6 +7,7 @@ import jaxlib.version
 import pytest
 from hypothesis import HealthCheck, settings
 
+from emit.backends import registry as backends
 from emit.cli import main
 from emit.models import architecture
 from emit.ops import registry
@@ -84,5 +85,6 @@ def _forget_plugins(monkeypatch):
     for name in ("_ops", "_plugin_file_of"):
         monkeypatch.setattr(registry, name, getattr(registry, name).copy())
     monkeypatch.setattr(architecture, "_plugins", {})
+    monkeypatch.setattr(backends, "_entries", backends._entries.copy())
     # Not a copy: a fixture of wider scope may have scanned the entry points already.
     monkeypatch.setattr(registry, "_loaded", {})
