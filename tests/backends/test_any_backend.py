@@ -15,7 +15,6 @@ from support import assert_refused
 import emit
 from emit import Backend, BackendError, register_backend
 from emit.arrays.types import stored_as
-from emit.backends import registry
 
 NEGATE = """
 func.func @negate(%x: tensor<?xf32>) -> tensor<?xf32> {
@@ -43,11 +42,6 @@ def moody(text, arrays):
 
 emit.register_backend("moody", moody)
 """
-
-
-@pytest.fixture(autouse=True)
-def _forget_backends(monkeypatch):
-    monkeypatch.setattr(registry, "_entries", registry._entries.copy())
 
 
 def failure(module, inputs, **backend):
