@@ -27,7 +27,7 @@ def _quoted(text: str) -> str:
 
 
 def _one_line(text: str) -> str:
-    return "".join(character if character.isprintable() else " " for character in text)
+    return text if text.isprintable() else "".join(character if character.isprintable() else " " for character in text)
 
 
 def new_environment(*extensions: str | type[Extension]) -> jinja2.Environment:
