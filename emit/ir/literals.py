@@ -62,6 +62,7 @@ def literal(number: Number, dtype: str) -> str:
     return f"{mantissa if '.' in mantissa else mantissa + '.0'}{marker}{exponent}"
 
 
+@lru_cache(maxsize=1024)
 def default_name(number: Number) -> str:
     """What to call a constant that the template left unnamed."""
     if number < 0:

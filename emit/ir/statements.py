@@ -91,7 +91,7 @@ class Builder:
         return self.arguments[-1]
 
     def record(self, form: str, operands: Iterable[Node], type: TensorType, hint: str, **attributes: Hashable) -> Node:
-        return self.record_many(form, operands, (type,), hint, **attributes)[0]
+        return self._record(form, tuple(operands), (type,), hint, attributes)[0]
 
     def record_many(
         self,
@@ -101,7 +101,16 @@ class Builder:
         hint: str,
         **attributes: Hashable,
     ) -> tuple[Node, ...]:
-        operands = tuple(operands)
+        return self._record(form, tuple(operands), types, hint, attributes)
+
+    def _record(
+        self,
+        form: str,
+        operands: tuple[Node, ...],
+        types: tuple[TensorType, ...],
+        hint: str,
+        attributes: Mapping[str, Hashable],
+    ) -> tuple[Node, ...]:
         key = (form, operands, types, *attributes.values())
         statement = self._recorded.get(key)
         if statement is None:

@@ -166,7 +166,7 @@ def convert(value: Value, dtype: str) -> Value:
 
 def stored_as(value: Value, dtype: str) -> Value:
     """`convert`, also to a type that only a result may have."""
-    if value.dtype == dtype:
+    if value.node.type.dtype == dtype:
         return value
     return elementwise("typed", "{0}_" + dtype, value, dtype=dtype, op="convert")
 
@@ -180,11 +180,14 @@ def need_boolean(word: str, *operands: object) -> None:
 
 def _common_type(operands: Sequence[Operand]) -> str | None:
     """A Boolean counts as 0 or 1 of any other type. No other conversion is made unasked."""
-    dtypes = {operand.dtype for operand in operands if isinstance(operand, Value)}
-    numeric = dtypes - {"i1"} or dtypes
-    if len(numeric) > 1:
-        raise FormulaError(f"cannot combine {' and '.join(sorted(numeric))}; convert one of them")
-    return min(numeric, default=None)
+    common = None
+    for operand in operands:
+        if isinstance(operand, Value) and (dtype := operand.node.type.dtype) != common:
+            if common is None or common == "i1":
+                common = dtype
+            elif dtype != "i1":
+                raise FormulaError(f"cannot combine {' and '.join(sorted((common, dtype)))}; convert one of them")
+    return common
 
 
 def _common_place(values: list[Value]) -> tuple[Shape, Axes]:

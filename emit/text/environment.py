@@ -1,8 +1,10 @@
 """Finds the templates, and makes their Jinja environments."""
 
 import re
+from collections.abc import MutableMapping
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import jinja2
 from jinja2.ext import Extension
@@ -30,8 +32,14 @@ def _one_line(text: str) -> str:
     return text if text.isprintable() else "".join(character if character.isprintable() else " " for character in text)
 
 
+class _Environment(jinja2.Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """Each run of a template copies these, which takes many times as long from Jinja's own ChainMap."""
+        return {**self.globals, **(d or {})}
+
+
 def new_environment(*extensions: str | type[Extension]) -> jinja2.Environment:
-    return jinja2.Environment(
+    return _Environment(
         loader=jinja2.FunctionLoader(_load),
         undefined=jinja2.StrictUndefined,
         extensions=extensions,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from emit.ir.statements import Function, Node, Statement
 
@@ -16,6 +17,7 @@ _NOUNS = {
 _UNSAFE = re.compile(r"[^A-Za-z0-9_.]")
 
 
+@lru_cache(maxsize=4096)
 def identifier(text: str) -> str:
     """`text` reduced to the characters of an unquoted MLIR name."""
     safe = _UNSAFE.sub("_", text)

@@ -1,6 +1,7 @@
 """Turns functions into text, through the macros in templates/stablehlo/."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from math import prod
 from typing import Any, NamedTuple
@@ -22,7 +23,8 @@ _FILES = {
 _FILE_OF = {form: file for file, forms in _FILES.items() for form in forms}
 
 
-class Printed(NamedTuple):
+@dataclass(slots=True)
+class Printed:
     """A value as a macro sees it."""
 
     name: str
