@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from emit import files, parsers
@@ -58,8 +59,9 @@ def complete(
     options.setdefault(
         "batch", parsers.named("data_parallel", parsers.positive_integer, options.get("data_parallel", 1))
     )
+    library = import_extra("tokenizers", "text")  # First, since this extra also brings what a hub name needs.
     request = make_model_request(source, **options)
-    tokenizer, ends = _tokenizer(source), _end_tokens(source)
+    tokenizer, ends = _tokenizer(library, source), _end_tokens(source)
     ids = _encoded(tokenizer, prompt, request)
     options["cache_length"] = _cache_length(request, len(ids), most)
     options["length"] = min(request.options["length"] or _LONGEST_CHUNK, len(ids))
@@ -85,8 +87,7 @@ def complete(
     return Completion("".join(pieces), tuple(tokens), len(ids), rate)
 
 
-def _tokenizer(source: Source) -> Any:
-    library = import_extra("tokenizers", "text")
+def _tokenizer(library: ModuleType, source: Source) -> Any:
     if (path := source_file(source, "tokenizer.json")) is None:
         raise EmitError(f"{source if isinstance(source, str | os.PathLike) else 'a config'} has no tokenizer.json")
     text = files.read_text(path)

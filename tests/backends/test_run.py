@@ -158,6 +158,12 @@ def test_a_missing_extra_says_how_to_install_it(module, line, extra, cli, monkey
     assert_refused(cli(line), f'pip install ".[{extra}]"')
 
 
+def test_complete_asks_for_the_one_extra_that_has_all_it_needs(cli, monkeypatch):
+    for module in ("huggingface_hub", "tokenizers"):
+        monkeypatch.setitem(sys.modules, module, None)
+    assert_refused(cli("complete openai-community/gpt2 --prompt Hello"), 'pip install ".[text]"')
+
+
 def test_threads_parse_in_contexts_of_their_own():
     here = bindings.parse(UNNAMED).context
     assert emit.to_ir(emit.generate("relu", 1)).context is not here
