@@ -148,13 +148,15 @@ class CheckReport:
             (r.direction, r.result, f"{r.error:.2e}", f"{r.bound:.2e}", r.inputs, _word(r.passed))
             for r in self._shown()
         ]
+        columns: tuple[str, ...] = ("kind of input", "sets", "misses", "share of bound", "verdict")
+        columns += ("where",) * any(kind.where for kind in self.kinds)
         kinds = [
             (k.kind, k.runs, f"{k.misses:,} of {k.compared:,}", f"{k.share:.3g}", _word(k.passed), k.where)
             for k in self.kinds
         ]
         tables: list[tuple[list[Any], tuple[str, ...]]] = [
             (results, ("direction", "result", "worst error", "bound", "on inputs", "verdict")),
-            (kinds, ("kind of input", "sets", "misses", "share of bound", "verdict", "")),
+            ([row[: len(columns)] for row in kinds], columns),
         ]
         shown = "\n\n".join(tabulate(rows, headers, disable_numparse=True) for rows, headers in tables if rows)
         last = {"pass": "PASS", "wrong": "FAIL"}.get(self.outcome, f"NO VERDICT: {self.outcome}")

@@ -123,6 +123,16 @@ def test_the_activation_bound(dtype, x, got, passes):
     assert (bounds.worst(np.array([got]), expected).share <= 1) == passes
 
 
+def test_the_column_for_where_is_there_only_if_it_says_something():
+    def columns(report):
+        (line,) = (line for line in str(report).splitlines() if line.startswith("kind of input"))
+        rule = str(report).partition(line)[2].splitlines()[1]
+        return line.split()[-1], len(rule.split())
+
+    assert columns(emit.check("swish", "2x4", direction="forward", backend="numpy")) == ("verdict", 5)
+    assert columns(emit.check("swish", file=exported(jax.nn.silu, (2, 4)), backend="numpy")) == ("where", 6)
+
+
 def test_wrong_only_at_minus_infinity_reads_differently(cli, tmp_path):
     (tmp_path / "m.mlir").write_text(exported(jax.nn.silu, (4, 64)))
     outcome = cli("check swish --file m.mlir")
