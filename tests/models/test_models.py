@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 from examples import train_digits
-from support import ROOT, SMALL_MODELS, assert_close, assert_refused, thorough
+from support import ROOT, SMALL_MODELS, assert_close, assert_refused, sample, thorough
 
 import emit
 from emit.backends import pjrt
@@ -129,6 +129,13 @@ def test_donation_never_changes_the_callers_arrays():
 def test_what_is_unsupported_is_refused_by_name(change, flags, word, cli, tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(VIT | change))
     assert_refused(cli(f"model config.json {flags}"), word)
+
+
+def test_the_keys_that_smollm_keeps_from_its_trainer_get_no_note(cli, tmp_path):
+    llama = sample("llama")
+    (tmp_path / "config.json").write_text(json.dumps(llama | {"is_llama_config": True, "rope_interleaved": False}))
+    outcome = cli("model config.json")
+    assert (outcome.status, outcome.out, outcome.err) == (0, emit.model(llama).text, "")
 
 
 def test_a_key_that_transformers_ignores_gets_a_note(cli, tmp_path):

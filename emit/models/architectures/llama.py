@@ -192,7 +192,7 @@ LLAMA = Architecture(
     config=Llama,
     define=llama,
     fixed={"partial_rotary_factor": 1},
-    inert=("attention_dropout", "pretraining_tp", "is_llama_config"),
+    inert=("attention_dropout", "pretraining_tp", "is_llama_config", "rope_interleaved"),
     sample=_SMALL | {"tie_word_embeddings": True},
     reference="emit.reference.language:run",
 )
