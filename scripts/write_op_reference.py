@@ -17,12 +17,20 @@ _OPENING = """\
 <!-- scripts/write_op_reference.py writes this page from the op records. -->
 
 `--shape` is the shape of the first input. Every op also takes the [common options](cli.md#options-of-every-op).
-In Python and in manifests an option is spelled with `_` for `-`. Norms and activations take dynamic sizes, and
-so do the layers; a convolution or pool takes only a dynamic batch. Weights are laid out as PyTorch stores them.
+In Python and in manifests an option is spelled with `_` for `-`. Weights are laid out as PyTorch stores them.
+Options add and remove inputs: `zero_point` is there only with `--zero-point`, `--weights int8` or `int4` adds the
+scales, and `--mask additive` adds `mask` and its gradient. A module's signature names its own.
 
-With no `--spelling`, a target takes the first spelling marked for it that suits the shape, and otherwise the
-first that applies. [Numerics](numerics.md) has the error bounds, and the rules that every op keeps for large inputs,
-infinite logits, bad labels and empty shapes.
+Any size may be [dynamic](pipelines.md#dynamic-sizes), except that `conv2d`, `max_pool`, `avg_pool`, `attention` and
+`rope` take only a dynamic batch, and `cache_write` is static. `--flat`, `--group-size` and int4 weights need the sizes
+that they split to be static.
+
+With no `--spelling`, a target takes the first spelling marked for it that suits the case, and otherwise the first
+that applies. `generic` takes its marked ones only at a dynamic batch, and `xla-cpu` takes some only at the sizes at
+which they are faster. The first line of `check`'s report names the choice.
+
+[Numerics](numerics.md) has the error bounds, and the rules that every op keeps for large inputs, infinite logits, bad
+labels and empty shapes.
 """
 _FAMILIES = {"norm": "Norms", "activation": "Activations", "layer": "Layers", "quantizer": "Quantisation"}
 

@@ -53,6 +53,13 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_row_of_a_table_has_the_cells_of_its_heading(page):
+    """A bar that is not escaped ends its cell, even within code."""
+    for table in re.findall(r"(?:^\|.*\n)+", BLOCK.sub("", page.read_text(encoding="utf-8")), re.MULTILINE):
+        assert len({len(re.findall(r"(?<!\\)\|", row)) for row in table.splitlines()}) == 1, table
+
+
 def test_the_vocabulary_and_the_public_names_are_documented():
     text = {page.name: page.read_text(encoding="utf-8") for page in PAGES}
     assert VOCABULARY.keys() <= set(re.findall(r"[` ](\w+)[`(]", text["templates.md"]))

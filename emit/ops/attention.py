@@ -28,7 +28,7 @@ def _ratio(value: object) -> float:
 HEADS = Option("heads", parsers.positive_integer, 1, "how many heads share the last axis")
 _ATTENTION_OPTIONS = (
     HEADS,
-    Option("kv_heads", parsers.positive_integer, None, "heads of k and v, each shared by some in a row of q's"),
+    Option("kv_heads", parsers.positive_integer, None, "heads of k and v, each shared by consecutive heads of q"),
     Option("key_length", parsers.whole_number, None, "how many keys there are; by default, as many as queries"),
     Option("causal", parsers.flag, False, "a query sees the keys up to its own; the last query owns the last key"),
     Option("window", parsers.positive_integer, None, "with causal, a query sees this many keys at most, its own too"),
@@ -178,11 +178,11 @@ OPS = [
         plan=_attention,
         options=_ATTENTION_OPTIONS,
         spellings=[
-            Spelling("plain", "ops/attention.j2"),
+            Spelling("plain", "ops/attention.j2", "all the scores at once"),
             Spelling(
                 "optimistic",
                 "ops/attention.j2",
-                "uses v where it lies, and branches to the guarded product only if the result is not finite",
+                "multiplies by v as it is, and zeroes hidden values only if the result is not finite",
                 needs="a mask",
                 applies=lambda shape, dtype, options: bool(options["mask"]),
                 chosen_by={"xla-cpu": _reads_a_cache},

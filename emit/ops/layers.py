@@ -112,7 +112,7 @@ def layer(
         summary=summary,
         plan=plan,
         options=options,
-        spellings=[Spelling("plain", f"ops/{name}.j2"), *spellings],
+        spellings=[Spelling("plain", f"ops/{name}.j2", "the formula as it stands"), *spellings],
         reference=f"{reference}:{name}",
         definition=f"{definitions}:{name}",
         samples=samples,

@@ -25,7 +25,7 @@ LEVELS = Option("levels", parsers.one_of("levels", list(_LEVELS)), "int8", "int8
 AXIS = Option("axis", parsers.integer, None, "a scale for each channel along this axis; by default, one for the tensor")
 GROUP_SIZE = Option("group_size", parsers.positive_integer, None, "a scale for so many along --axis, or the last axis")
 ZERO_POINT = Option("zero_point", parsers.flag, False, "take an i8 zero point beside each scale")
-ABSMAX = Option("absmax", parsers.flag, False, "give scales that take the largest |x| to the top level, and take none")
+ABSMAX = Option("absmax", parsers.flag, False, "return scales that put the largest magnitude at the top level")
 
 
 def _sharing(shape: Shape, options: Options) -> tuple[list[Input], dict[str, Any]]:
