@@ -10,7 +10,7 @@ from emit.cli.parser import Parser, keywords
 from emit.errors import EmitError
 from emit.ops import registry
 
-SUMMARY = "run an op or model, and diff it against NumPy"
+SUMMARY = "run an op or model, and compare it with NumPy"
 
 
 def add_arguments(parser: Parser) -> None:
