@@ -129,3 +129,9 @@ def test_every_public_name_resolves():
     assert all(callable(getattr(emit, name)) for name in emit.__all__)
     with pytest.raises(AttributeError):
         _ = emit.genrate
+
+
+def test_a_branch_within_a_branch_is_indented_further():
+    lines = emit.generate("layer_norm", "4x64", spelling="dots").text.splitlines()
+    depths = [len(line) - len(line.lstrip()) for line in lines if "stablehlo.case" in line or "}) :" in line]
+    assert depths == [4, 6, 6, 4]

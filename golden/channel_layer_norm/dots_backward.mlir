@@ -47,23 +47,23 @@ module {
       %rough = stablehlo.subtract %x, %estimate_b : tensor<2x8x3x5xf32>
       %rough_5d = stablehlo.reshape %rough : (tensor<2x8x3x5xf32>) -> tensor<2x8x1x3x5xf32>
       %parts = stablehlo.reduce(%rough_5d init: %zero_3) across dimensions = [1] : (tensor<2x8x1x3x5xf32>, tensor<f32>) -> tensor<2x1x3x5xf32>
-      reducer(%parts$a: tensor<f32>, %parts$b: tensor<f32>) {
-        // A sum, spelled so that XLA compiles it with its terms and does not call a library.
-        %parts$n = stablehlo.negate %parts$b : tensor<f32>
-        %parts$c = stablehlo.subtract %parts$a, %parts$n : tensor<f32>
-        stablehlo.return %parts$c : tensor<f32>
-      }
+        reducer(%parts$a: tensor<f32>, %parts$b: tensor<f32>) {
+          // A sum, spelled so that XLA compiles it with its terms and does not call a library.
+          %parts$n = stablehlo.negate %parts$b : tensor<f32>
+          %parts$c = stablehlo.subtract %parts$a, %parts$n : tensor<f32>
+          stablehlo.return %parts$c : tensor<f32>
+        }
       %parts_stored = stablehlo.optimization_barrier %parts : tensor<2x1x3x5xf32>
       %total_2 = stablehlo.reduce(%parts_stored init: %zero_3) applies stablehlo.add across dimensions = [1] : (tensor<2x1x3x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
       %rough_sq = stablehlo.multiply %rough, %rough : tensor<2x8x3x5xf32>
       %rough_sq_5d = stablehlo.reshape %rough_sq : (tensor<2x8x3x5xf32>) -> tensor<2x8x1x3x5xf32>
       %parts_2 = stablehlo.reduce(%rough_sq_5d init: %zero_3) across dimensions = [1] : (tensor<2x8x1x3x5xf32>, tensor<f32>) -> tensor<2x1x3x5xf32>
-      reducer(%parts_2$a: tensor<f32>, %parts_2$b: tensor<f32>) {
-        // A sum, spelled so that XLA compiles it with its terms and does not call a library.
-        %parts_2$n = stablehlo.negate %parts_2$b : tensor<f32>
-        %parts_2$c = stablehlo.subtract %parts_2$a, %parts_2$n : tensor<f32>
-        stablehlo.return %parts_2$c : tensor<f32>
-      }
+        reducer(%parts_2$a: tensor<f32>, %parts_2$b: tensor<f32>) {
+          // A sum, spelled so that XLA compiles it with its terms and does not call a library.
+          %parts_2$n = stablehlo.negate %parts_2$b : tensor<f32>
+          %parts_2$c = stablehlo.subtract %parts_2$a, %parts_2$n : tensor<f32>
+          stablehlo.return %parts_2$c : tensor<f32>
+        }
       %parts_2_stored = stablehlo.optimization_barrier %parts_2 : tensor<2x1x3x5xf32>
       %squares_2 = stablehlo.reduce(%parts_2_stored init: %zero_3) applies stablehlo.add across dimensions = [1] : (tensor<2x1x3x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
       // The sums give the variance with under two bits lost, if none overflows and each |mean| is at most 0.83 of the rms.
@@ -77,35 +77,35 @@ module {
       %is_safe_2 = stablehlo.compare LE, %max_excess_2, %zero_3 : (tensor<f32>, tensor<f32>) -> tensor<i1>
       %is_safe_2_i32 = stablehlo.convert %is_safe_2 : (tensor<i1>) -> tensor<i32>
       %pivot_2, %rest_2, %var = "stablehlo.case"(%is_safe_2_i32) ({
-      %n_3 = stablehlo.constant dense<8.0> : tensor<2x8x3x5xf32>
-      %zero_4 = stablehlo.constant dense<0.0> : tensor<f32>
-      %n_4 = stablehlo.constant dense<8.0> : tensor<2x3x5xf32>
-      // A slice is nearly constant, or overflows. Measure from the float nearest the mean.
-      %x_at_0 = stablehlo.slice %x [0:2, 0:1, 0:3, 0:5] : (tensor<2x8x3x5xf32>) -> tensor<2x1x3x5xf32>
-      %sample = stablehlo.reshape %x_at_0 : (tensor<2x1x3x5xf32>) -> tensor<2x3x5xf32>
-      %sample_b = stablehlo.broadcast_in_dim %sample, dims = [0, 2, 3] : (tensor<2x3x5xf32>) -> tensor<2x8x3x5xf32>
-      %offset = stablehlo.subtract %x, %sample_b : tensor<2x8x3x5xf32>
-      %share = stablehlo.divide %offset, %n_3 : tensor<2x8x3x5xf32>
-      %sum_share = stablehlo.reduce(%share init: %zero_4) applies stablehlo.add across dimensions = [1] : (tensor<2x8x3x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
-      %nearest = stablehlo.add %sample, %sum_share : tensor<2x3x5xf32>
-      %nearest_b = stablehlo.broadcast_in_dim %nearest, dims = [0, 2, 3] : (tensor<2x3x5xf32>) -> tensor<2x8x3x5xf32>
-      %near = stablehlo.subtract %x, %nearest_b : tensor<2x8x3x5xf32>
-      %sum_near = stablehlo.reduce(%near init: %zero_4) applies stablehlo.add across dimensions = [1] : (tensor<2x8x3x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
-      %residue = stablehlo.divide %sum_near, %n_4 : tensor<2x3x5xf32>
-      %near_sq = stablehlo.multiply %near, %near : tensor<2x8x3x5xf32>
-      %sum_near_sq = stablehlo.reduce(%near_sq init: %zero_4) applies stablehlo.add across dimensions = [1] : (tensor<2x8x3x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
-      %mean_near_sq = stablehlo.divide %sum_near_sq, %n_4 : tensor<2x3x5xf32>
-      %residue_sq = stablehlo.multiply %residue, %residue : tensor<2x3x5xf32>
-      %variance = stablehlo.subtract %mean_near_sq, %residue_sq : tensor<2x3x5xf32>
-      stablehlo.return %nearest, %residue, %variance : tensor<2x3x5xf32>, tensor<2x3x5xf32>, tensor<2x3x5xf32>
-    }, {
-      %n_3 = stablehlo.constant dense<8.0> : tensor<2x3x5xf32>
-      %residue = stablehlo.divide %total_2, %n_3 : tensor<2x3x5xf32>
-      %mean_squares_2 = stablehlo.divide %squares_2, %n_3 : tensor<2x3x5xf32>
-      %residue_sq = stablehlo.multiply %residue, %residue : tensor<2x3x5xf32>
-      %variance = stablehlo.subtract %mean_squares_2, %residue_sq : tensor<2x3x5xf32>
-      stablehlo.return %estimate, %residue, %variance : tensor<2x3x5xf32>, tensor<2x3x5xf32>, tensor<2x3x5xf32>
-    }) : (tensor<i32>) -> (tensor<2x3x5xf32>, tensor<2x3x5xf32>, tensor<2x3x5xf32>)
+        %n_3 = stablehlo.constant dense<8.0> : tensor<2x8x3x5xf32>
+        %zero_4 = stablehlo.constant dense<0.0> : tensor<f32>
+        %n_4 = stablehlo.constant dense<8.0> : tensor<2x3x5xf32>
+        // A slice is nearly constant, or overflows. Measure from the float nearest the mean.
+        %x_at_0 = stablehlo.slice %x [0:2, 0:1, 0:3, 0:5] : (tensor<2x8x3x5xf32>) -> tensor<2x1x3x5xf32>
+        %sample = stablehlo.reshape %x_at_0 : (tensor<2x1x3x5xf32>) -> tensor<2x3x5xf32>
+        %sample_b = stablehlo.broadcast_in_dim %sample, dims = [0, 2, 3] : (tensor<2x3x5xf32>) -> tensor<2x8x3x5xf32>
+        %offset = stablehlo.subtract %x, %sample_b : tensor<2x8x3x5xf32>
+        %share = stablehlo.divide %offset, %n_3 : tensor<2x8x3x5xf32>
+        %sum_share = stablehlo.reduce(%share init: %zero_4) applies stablehlo.add across dimensions = [1] : (tensor<2x8x3x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
+        %nearest = stablehlo.add %sample, %sum_share : tensor<2x3x5xf32>
+        %nearest_b = stablehlo.broadcast_in_dim %nearest, dims = [0, 2, 3] : (tensor<2x3x5xf32>) -> tensor<2x8x3x5xf32>
+        %near = stablehlo.subtract %x, %nearest_b : tensor<2x8x3x5xf32>
+        %sum_near = stablehlo.reduce(%near init: %zero_4) applies stablehlo.add across dimensions = [1] : (tensor<2x8x3x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
+        %residue = stablehlo.divide %sum_near, %n_4 : tensor<2x3x5xf32>
+        %near_sq = stablehlo.multiply %near, %near : tensor<2x8x3x5xf32>
+        %sum_near_sq = stablehlo.reduce(%near_sq init: %zero_4) applies stablehlo.add across dimensions = [1] : (tensor<2x8x3x5xf32>, tensor<f32>) -> tensor<2x3x5xf32>
+        %mean_near_sq = stablehlo.divide %sum_near_sq, %n_4 : tensor<2x3x5xf32>
+        %residue_sq = stablehlo.multiply %residue, %residue : tensor<2x3x5xf32>
+        %variance = stablehlo.subtract %mean_near_sq, %residue_sq : tensor<2x3x5xf32>
+        stablehlo.return %nearest, %residue, %variance : tensor<2x3x5xf32>, tensor<2x3x5xf32>, tensor<2x3x5xf32>
+      }, {
+        %n_3 = stablehlo.constant dense<8.0> : tensor<2x3x5xf32>
+        %residue = stablehlo.divide %total_2, %n_3 : tensor<2x3x5xf32>
+        %mean_squares_2 = stablehlo.divide %squares_2, %n_3 : tensor<2x3x5xf32>
+        %residue_sq = stablehlo.multiply %residue, %residue : tensor<2x3x5xf32>
+        %variance = stablehlo.subtract %mean_squares_2, %residue_sq : tensor<2x3x5xf32>
+        stablehlo.return %estimate, %residue, %variance : tensor<2x3x5xf32>, tensor<2x3x5xf32>, tensor<2x3x5xf32>
+      }) : (tensor<i32>) -> (tensor<2x3x5xf32>, tensor<2x3x5xf32>, tensor<2x3x5xf32>)
       %var_plus_eps = stablehlo.add %var, %eps : tensor<2x3x5xf32>
       %inverse_std = stablehlo.rsqrt %var_plus_eps : tensor<2x3x5xf32>
       stablehlo.return %pivot_2, %rest_2, %inverse_std : tensor<2x3x5xf32>, tensor<2x3x5xf32>, tensor<2x3x5xf32>
