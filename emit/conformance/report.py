@@ -42,8 +42,9 @@ class CaseResult:
         worst, failure = self.report.worst, self.report.failure
         if worst and not worst.passed:
             place = f"{worst.result}{list(worst.index) or ''}"
+            digits = 17 if f"{worst.got:.8g}" == f"{worst.want:.8g}" else 8
             return (
-                f"{place} is {worst.got:.8g} and should be {worst.want:.8g} ± {worst.bound:.2g}, "
+                f"{place} is {worst.got:.{digits}g} and should be {worst.want:.{digits}g} ± {worst.bound:.2g}, "
                 f"on {worst.inputs} inputs"
             )
         return "".join(each if each.isprintable() else " " for each in failure.message) if failure else ""
@@ -107,7 +108,9 @@ class ConformReport:
             )
             for matrix in self.matrices()
         ]
-        legend = "A cell is its number of tests if all pass. Else: W wrong, R refused, C crashed, T timed out; (known)."
+        legend = "A cell gives its number of tests."
+        if not all(test.passed for test in self.tests):
+            legend += " 2W/7 is two wrong of seven; R is refused, C crashed and T timed out. (2W) are known failures."
         new = [test for test in self.tests if test.is_new_failure]
         lines = [f"{test.id}: {test.outcome}: {test.message}" for test in new[:_MOST_LISTED]]
         if len(new) > _MOST_LISTED:

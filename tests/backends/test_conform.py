@@ -59,6 +59,15 @@ def test_quick_has_every_op_direction_dtype_and_spelling_and_full_has_quick():
     assert "llama/decode_f32/small-generic-weights=int8" in quick
 
 
+def test_a_tiny_error_in_f64_is_shown_with_enough_digits_to_see():
+    def nearly(text, arrays):
+        return [y * (1 + 1e-12) for y in honest(text, arrays)]
+
+    (test,) = conform(nearly, select="tanh/forward_f64/*").tests
+    got, want = test.message.partition(" is ")[2].partition(" ±")[0].split(" and should be ")
+    assert float(got) / float(want) - 1 == pytest.approx(1e-12, rel=1e-2, abs=0)
+
+
 def test_a_fault_at_a_tile_edge_is_found_there_alone_with_a_reproducer(tmp_path):
     calls = Counter()
 
