@@ -1,5 +1,6 @@
 """`sweep`: an activation on every input of a type."""
 
+import sys
 from argparse import Namespace
 
 import emit
@@ -22,4 +23,4 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Namespace) -> int:
     options = keywords(args, "exhaustive", "file", "plot", *BACKEND_KEYWORDS)
-    return verdict(emit.sweep(args.subject, progress=not args.json, **options), args.json)
+    return verdict(emit.sweep(args.subject, progress=sys.stderr.isatty(), **options), args.json)
