@@ -37,7 +37,7 @@ def greedy(
     for position in range(len(prompt), slots + 1):
         logits = held["logits"].get()[0]
         if np.isnan(logits).any():
-            raise BackendError(f"{runner} gave NaN logits after {position} tokens", "wrong")
+            raise BackendError(f"{runner} gave NaN logits at position {position}", "wrong")
         yield (token := int(logits.argmax()))
         if position < slots:
             held |= decode.run(held | _chunk(request, [token], position, 1))
