@@ -35,7 +35,7 @@ def _result_shape(op: Op, operands: list[Array], integers: Integers) -> list[int
 def spread(array: Array, dimensions: Sequence[int], shape: Sequence[int]) -> Array:
     """A view of `array` whose axes lie along `dimensions` of `shape`."""
     in_order = array.transpose(sorted(range(array.ndim), key=dimensions.__getitem__))
-    return np.broadcast_to(np.expand_dims(in_order, [i for i in range(len(shape)) if i not in dimensions]), shape)
+    return np.broadcast_to(np.expand_dims(in_order, tuple(i for i in range(len(shape)) if i not in dimensions)), shape)
 
 
 def _broadcast(op: Op, operands: list[Array], integers: Integers) -> Array:
@@ -109,7 +109,7 @@ def indexed(
     starts: list[Any] = [0] * rank
     offsets: list[Any] = [0] * rank
     for component, axis in zip(indices, index_map, strict=True):
-        starts[axis] = np.expand_dims(component, window_axes)
+        starts[axis] = np.expand_dims(component, tuple(window_axes))
     for axis, source in zip(operand_batch, index_batch, strict=True):
         offsets[axis] = along(batch_axes[source - (source > vector_axis)])
     kept = [axis for axis in range(rank) if axis not in dropped and axis not in operand_batch]
