@@ -130,11 +130,17 @@ class Probe:
             return None
         if not self._shows(point, fine, exact=True) or self._rests_on_a_choice(point, sides):
             return None
+        if self._underflows_to_right(point, fine):
+            return None
         claim, inputs = self._claim, {name: array.tolist() for name, array in self._arrays(point).items()}
         digits = next((n for n in (17, 40) if mpmath.nstr(fine.got, n) != mpmath.nstr(fine.want, n)), 60)
         noise = 10.0**-_DIGITS * (1 if fine.gap == mpmath.inf else fine.gap)
         got, want = (mpmath.nstr(mpmath.chop(each, noise), digits) for each in fine[:2])
         return Counterexample(claim.statement, claim.result, claim.index, inputs, got, want)
+
+    def _underflows_to_right(self, point: Point, sides: Sides) -> bool:
+        """Whether 0 is right and the module gives it in its own types, as one does that lets a tail underflow."""
+        return float(sides.want) == 0 and self._shows(point, sides._replace(got=mpmath.mpf(0)), exact=False)
 
     def _rests_on_a_choice(self, point: Point, sides: Sides) -> bool:
         """Whether the right value depends on an unknown, such as the sign of a zero. No run has confirmed that side."""

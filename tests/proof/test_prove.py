@@ -96,6 +96,18 @@ def test_jax_export_of_the_erf_gelu():
         assert report, str(report)
 
 
+@pytest.mark.parametrize(("root", "verdict"), [("1.0e-25", "undecided"), ("1.0e-10", "refuted")])
+def test_a_leak_that_underflows_to_the_right_zero_is_no_counterexample(root, verdict):
+    forward = f"""func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {{
+      %root = stablehlo.constant dense<{root}> : tensor<3xf32>
+      %slope = stablehlo.multiply %root, %root : tensor<3xf32>
+      %leak = stablehlo.multiply %x, %slope : tensor<3xf32>
+      %y = stablehlo.maximum %x, %leak : tensor<3xf32>
+      return %y : tensor<3xf32>
+    }}"""
+    assert emit.prove_pair(forward, op="relu").verdict == verdict
+
+
 @pytest.mark.skipif(not hasattr(stablehlo, "fma"), reason="this jaxlib has no stablehlo.fma")
 @pytest.mark.parametrize(("operands", "verdict"), [("%x, %dy, %product", "proved"), ("%x, %product, %dy", "refuted")])
 def test_fused_multiply_add(operands, verdict):
