@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 import jax
+import jaxlib.version
 import numpy as np
 from jax.extend import backend
 
@@ -44,7 +45,8 @@ class Batch:
         # Its simplifier would turn exp(log x) into x, and optimising takes longer than all the runs.
         options.executable_build_options.debug_options.xla_disable_hlo_passes = "algsimp"
         options.executable_build_options.debug_options.xla_backend_optimization_level = 0
-        options.env_option_overrides = [("xla_cpu_use_fusion_emitters", False)]
+        if jaxlib.version.__version_info__ < (0, 11):  # Later ones may lack the older, quicker code generator.
+            options.env_option_overrides = [("xla_cpu_use_fusion_emitters", False)]
         client = backend.get_backend("cpu")
         self._compiled = client.compile_and_load("\n".join([*functions, *main]), client.local_devices()[:1], options)
 

@@ -104,7 +104,12 @@ def test_every_sample_on_other_back_ends(case, backend):
         ({}, "round_nearest_even", "round_nearest_afz"),
         ({"absmax": True}, "round_nearest_even", "round_nearest_afz"),
         ({}, "dense<-128.0>", "dense<-127.0>"),
-        ({}, "divide %x, %one_or_scale_b", "divide %x, %scale_b"),  # XLA then multiplies by the reciprocal.
+        (
+            {},
+            "%ratio = stablehlo.divide %x,",
+            "%inverse = stablehlo.divide %one, %one_or_scale_b : tensor<4x16xf32>\n"
+            "%ratio = stablehlo.multiply %x, %inverse : tensor<4x16xf32> //",
+        ),
         ({"levels": "fp8"}, "dense<448.0>", "dense<240.0>"),
     ],
 )
