@@ -212,6 +212,24 @@ def test_a_pool_that_sends_its_gradient_to_a_later_tie_is_blamed(name):
     assert blamed(emit.diff(text, [x], name)) == ([] if is_right else ["stablehlo.select_and_scatter"])
 
 
+@pytest.mark.parametrize("name", ["pjrt", "iree"])
+@pytest.mark.parametrize("op", ["dot_general", "convolution"])
+def test_a_product_that_keeps_its_running_sum_in_bf16_is_blamed(op, name):
+    """256 + 1 − 256 is 1 in f32 and 0 in bf16. IREE 3.14 rounds the running sum, at steps that depend on the CPU."""
+    terms = np.zeros(64, jnp.bfloat16)
+    terms[[0, 1, -1]] = 256, 1, -256
+    if op == "dot_general":
+        arrays = [np.tile(terms, (2, 24, 1)), np.ones((64, 4, 16), terms.dtype)]
+        text = text_of(lambda x, w: jnp.tensordot(x, w, 1), *arrays)
+    else:
+        arrays = [terms.reshape(1, 16, 2, 2), np.ones((1, 16, 2, 2), terms.dtype)]
+        text = text_of(lambda x, w: jax.lax.conv(x, w, (1, 1), "VALID"), *arrays)
+    (y,) = emit.run(text, arrays, backend=name).values()
+    is_right = (y == 1).all()
+    assert is_right or name == "iree"
+    assert blamed(emit.diff(text, arrays, name)) == ([] if is_right else [f"stablehlo.{op}"])
+
+
 def test_a_long_sum_that_loses_one_term_is_caught():
     report = diff(jnp.matmul, normal(4, 4097), normal(4097, 4), backend=FAULTS["dropped tail"][0])
     assert blamed(report) == ["stablehlo.dot_general"]
