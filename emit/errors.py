@@ -30,6 +30,11 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> EmitError:
     return EmitError(f"unknown {kind} {name!r}; {mend}")
 
 
+def one_line(text: str) -> str:
+    """`text` with a space for each line break or control character."""
+    return text if text.isprintable() else "".join(character if character.isprintable() else " " for character in text)
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)

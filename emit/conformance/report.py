@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from tabulate import tabulate
 
+from emit.errors import one_line
 from emit.ir.types import FLOAT_TYPES
 from emit.verify.report import CheckReport
 
@@ -47,7 +48,7 @@ class CaseResult:
                 f"{place} is {worst.got:.{digits}g} and should be {worst.want:.{digits}g} ± {worst.bound:.2g}, "
                 f"on {worst.inputs} inputs"
             )
-        return "".join(each if each.isprintable() else " " for each in failure.message) if failure else ""
+        return one_line(failure.message) if failure else ""
 
 
 _Rows = dict[str, dict[tuple[str, str], list[CaseResult]]]

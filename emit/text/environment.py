@@ -10,6 +10,7 @@ import jinja2
 from jinja2.ext import Extension
 
 from emit import files
+from emit.errors import one_line
 
 # A wheel has them inside the package, and a checkout beside it.
 _PACKAGE = Path(__file__).parent.parent
@@ -26,10 +27,6 @@ def _quoted(text: str) -> str:
     """A string literal in which any text stays text."""
     plain = re.sub(rb'[^ -~]|["\\]', lambda byte: b"\\%02X" % byte[0][0], text.encode(errors="replace"))
     return f'"{plain.decode()}"'
-
-
-def _one_line(text: str) -> str:
-    return text if text.isprintable() else "".join(character if character.isprintable() else " " for character in text)
 
 
 class _Environment(jinja2.Environment):
@@ -53,5 +50,5 @@ def new_environment(*extensions: str | type[Extension]) -> jinja2.Environment:
 def mlir_environment() -> jinja2.Environment:
     """For templates/stablehlo/: literal MLIR with holes."""
     environment = new_environment()
-    environment.filters.update(quoted=_quoted, one_line=_one_line)
+    environment.filters.update(quoted=_quoted, one_line=one_line)
     return environment
