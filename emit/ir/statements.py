@@ -111,6 +111,7 @@ class Builder:
         hint: str,
         attributes: Mapping[str, Hashable],
     ) -> tuple[Node, ...]:
+        """It runs for every op, so it takes the attributes as they are rather than unpacked again."""
         key = (form, operands, types, *attributes.values())
         statement = self._recorded.get(key)
         if statement is None:

@@ -107,7 +107,7 @@ def other_axes(rank: int, axes: Iterable[int]) -> Axes:
 
 
 def sizes_at(shape: Shape, axes: Iterable[int]) -> Shape:
-    return tuple([shape[axis] for axis in axes])
+    return tuple([shape[axis] for axis in axes])  # On this hot path a list is quicker than a generator.
 
 
 def check_type(type: TensorType) -> None:
