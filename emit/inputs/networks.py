@@ -9,9 +9,9 @@ from math import prod
 import numpy as np
 
 from emit.arrays.types import Array, stored_as
-from emit.inputs import kinds, routes, tokens
+from emit.inputs import corners, kinds, routes, tokens
 from emit.inputs.tokens import Arrays
-from emit.ir.types import FLOAT_TYPES, static_sizes
+from emit.ir.types import FLOAT_TYPES, NARROW_TYPES, static_sizes
 from emit.models.network import Call, Network, Role
 from emit.models.request import ModelRequest
 from emit.models.weights import as_arguments
@@ -41,6 +41,7 @@ class Kind(StrEnum):
     FAR_KEYS = "far keys"
     LARGE_SCORES = "large scores"  # In attention and in the logits, so that a soft cap acts.
     BUSY_EXPERTS = "busy experts"  # Every token chooses the same ones.
+    NEAR_IDENTITY = "near identity"  # Each layer changes little, so 16-bit rounding does not swamp the gradients.
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,8 @@ def settings(request: ModelRequest, net: Network) -> list[Setting]:
     }
     further = [Setting(kind) for kind in applies if applies[kind]]
     further += [Setting(Kind.BUSY_EXPERTS, detail=f"group {turn + 1}", turn=turn) for turn in range(routes.turns(net))]
+    if request.options["dtype"] in NARROW_TYPES and corners.is_chaotic(net):
+        further += [Setting(Kind.NEAR_IDENTITY, draw=n, detail=f"draw {n + 1}") for n in range(len(corners.BIASES))]
     # In a tiny network one draw of weights may happen to hide a layer.
     redrawn = [Setting(Kind.ORDINARY, draw=draw, detail=f"draw {draw + 1}") for draw in range(1, _DRAWS)]
     return [Setting(Kind.ORDINARY), near_eps[0], *further, *near_eps[1:], *redrawn]
@@ -87,7 +90,7 @@ class ModelInputs:
         self.parameters = {parameter.name: parameter for parameter in net.parameters}
         self.data = [*net.inputs, *([] if net.seed is None else ["seed"])]
         self._options = request.options
-        self._net = net
+        self.net = net
         self._wiring = wiring_of(net)
         self._roles = {parameter.name: parameter.role for parameter in net.parameters}
         random = np.random.default_rng([seed, draw])
@@ -113,7 +116,7 @@ class ModelInputs:
             return np.asarray(random.standard_normal(shape, np.float32))
         if spec.name == "seed":
             return np.asarray(random.integers(-(2**31), 2**31))
-        domain = self._net.domains[spec.name]
+        domain = self.net.domains[spec.name]
         use = Use(below=int(domain.size) if domain.kind == "index" else 2)
         return kinds.draw(kinds.ORDINARY, kinds.Slot(shape, spec.dtype, use), random)
 
@@ -163,17 +166,20 @@ class ModelInputs:
             case Kind.BAD_INDEX:
                 name = "labels" if "labels" in values else "input_ids"
                 indices = values[name].copy()
-                indices.flat[-1] = self._net.domains[name].size
+                indices.flat[-1] = self.net.domains[name].size
                 return {name: indices}
             case Kind.LARGE_FEATURES:
                 return self._large_features()
             case Kind.FULL_ROWS:
-                rows = tokens.full_rows(self._drawn, self._net)
+                rows = tokens.full_rows(self._drawn, self.net)
                 return rows | self._slow_turns(self._drawn | rows)
             case Kind.FAR_KEYS:
-                return tokens.far_keys(self._drawn, self._net)
+                return tokens.far_keys(self._drawn, self.net)
             case Kind.LARGE_SCORES:
                 return self._large_scores()
+            case Kind.NEAR_IDENTITY:
+                made = corners.near_identity(self._drawn, self.net, corners.BIASES[setting.draw])
+                return {name: self._exact(array) for name, array in made.items()}
             case Kind.BUSY_EXPERTS:
                 return self._steering.busy(self._drawn, setting.turn)
         return {}
@@ -230,7 +236,7 @@ class ModelInputs:
                 changed |= self._scaled_outputs(query, np.concatenate(joined, dtype=np.float32))
             else:
                 changed |= self._scaled_outputs(query, of_query) | self._scaled_outputs(key, of_key)
-            for cache in self._net.caches[index : index + 1]:
+            for cache in self.net.caches[index : index + 1]:
                 changed[cache.key] = values[cache.key] * of_key
         return changed
 

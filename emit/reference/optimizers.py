@@ -26,6 +26,21 @@ def old_moments(inputs: Arrays, names: Sequence[str], options: Options) -> dict[
     return sizes | {name: np.abs(velocity) for name, velocity in _state(inputs, "velocity", names).items()}
 
 
+def _clipping(gradients: Arrays, options: Options) -> float:
+    return min(1, options["clip_norm"] / (norm_of(gradients.values()) + 1e-6)) if options["clip_norm"] else 1
+
+
+def turning_points(inputs: Arrays, gradients: Arrays, options: Options) -> dict[str, Array]:
+    """For each weight that has Adam's moments, the gradient at which its step is longest, eps aside.
+
+    The step is (a + b·g) / √(c + d·g²). It rises with g up to b·c / (a·d), and falls a little beyond.
+    """
+    b1, b2 = options["beta1"], options["beta2"]
+    m, v = (_state(inputs, moment, list(gradients)) for moment in "mv")
+    divisor = b1 * (1 - b2) * _clipping(gradients, options)
+    return {name: np.nan_to_num((1 - b1) * b2 * v[name] / (divisor * m[name])) for name in m}
+
+
 def _orthogonalised(array: Array) -> Array:
     """Newton-Schulz steps are a polynomial in each singular value."""
     left, values, right = np.linalg.svd(np.nan_to_num(array).reshape(len(array), -1), full_matrices=False)
@@ -40,7 +55,7 @@ def optimise(inputs: Arrays, gradients: Arrays, options: Options) -> dict[str, A
     optimizer, b1, b2, momentum = (options[name] for name in ("optimizer", "beta1", "beta2", "momentum"))
     state = {moment: _state(inputs, moment, list(gradients)) for moment in ("m", "v", "velocity")}
     m, v, velocity = state.values()
-    clipping = min(1, options["clip_norm"] / (norm_of(gradients.values()) + 1e-6)) if options["clip_norm"] else 1
+    clipping = _clipping(gradients, options)
     results = {} if optimizer == "sgd" else {"optimizer.step": inputs["optimizer.step"] + 1}
     for name in gradients:
         weights, gradient = inputs[name], gradients[name] * clipping

@@ -1,6 +1,8 @@
 """Runs a network of reference layers in float64, and then runs it backwards."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from itertools import count
 from typing import Any
 
@@ -14,6 +16,25 @@ from emit.reference.arrays import Array, Arrays, Options, Results, Scaled, large
 _CANCELLED = 1e-12
 # One that nearly cancels still carries the rounding of its terms. In f32 this share of them allows for six roundings.
 _LEAST_SHARE = 2.0**-8
+
+_DIGITS: ContextVar[int | None] = ContextVar("digits", default=None)
+
+
+@contextmanager
+def keeping_digits(digits: int) -> Iterator[None]:
+    """Within it, what passes between layers is rounded to so many binary digits, to learn what that does."""
+    token = _DIGITS.set(digits)
+    try:
+        yield
+    finally:
+        _DIGITS.reset(token)
+
+
+def _passed_on(array: Array) -> Array:
+    if (digits := _DIGITS.get()) is None:
+        return array
+    fraction, exponent = np.frexp(array)
+    return np.asarray(np.ldexp(np.rint(fraction * 2**digits), exponent - digits))
 
 
 class Variable:
@@ -36,10 +57,11 @@ class Recorder:
 
     def layer(self, function: Callable[[Arrays, Options], Results], options: Options, **inputs: Variable) -> Variable:
         arrays = {name: variable.value for name, variable in inputs.items()}
-        output = Variable(scaled(function(arrays, options)["y"]).value)
+        output = Variable(_passed_on(scaled(function(arrays, options)["y"]).value))
 
         def backward() -> None:
-            results = function({**arrays, "dy": np.broadcast_to(output.gradient, output.value.shape)}, options)
+            dy = np.broadcast_to(_passed_on(output.gradient), output.value.shape)
+            results = function({**arrays, "dy": dy}, options)
             for name, variable in inputs.items():
                 if f"d{name}" in results:
                     gradient, size = scaled(results[f"d{name}"])

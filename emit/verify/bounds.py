@@ -18,6 +18,7 @@ UNIT_ROUNDOFF = {"f32": 2.0**-24, "f64": 2.0**-53}
 FLOOR = {"f32": 2.0**-100, "f64": 2.0**-1000}
 SHARE_OF_SCALE = {"f32": 1e-5, "f64": 1e-12, "f16": 2.0**-10, "bf16": 2.0**-7, FP8: 2.0**-3}
 CLASSIC_RANGE = 1e15
+NEAR = 1 / 8  # A result within this share of its size is known to be about right, whatever its bound.
 CHUNK = 2**16  # Small enough that temporaries stay in cache.
 
 
@@ -179,6 +180,14 @@ def sight(expected: Expected, slack: float = 1) -> Sight:
             return Sight.TELLING
     # Below this share of its bound, a value is what the reference's own rounding left of 0.
     return Sight.LOOSE if np.any(size > bound / 256) else Sight.ZERO
+
+
+def is_near(got: Array, expected: Expected) -> bool:
+    """Such a result is evidence, as it would have been within a telling bound."""
+    is_judged = np.isfinite(expected.bound)
+    want = expected.want[is_judged]
+    with np.errstate(all="ignore"):
+        return bool(np.all(np.abs(got[is_judged].astype(np.float64) - want) <= NEAR * np.abs(want).max(initial=0)))
 
 
 def worst(got: Array, expected: Expected) -> Worst:

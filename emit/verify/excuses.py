@@ -20,7 +20,7 @@ from emit.stablehlo.allowances import is_widened
 from emit.stablehlo.numbers import magnitude
 from emit.stablehlo.profile import Profile
 from emit.stablehlo.syntax import Op, Tree
-from emit.verify.bounds import Expected, Trial
+from emit.verify.bounds import NEAR, Expected, Trial
 from emit.verify.differ.bench import Bench, DiedError
 from emit.verify.differ.cases import Case
 from emit.verify.differ.comparison import missed
@@ -29,7 +29,6 @@ from emit.verify.differ.pieces import Cut
 from emit.verify.differ.reading import static_tree
 from emit.verify.differ.report import Scores
 from emit.verify.differ.results import Judge
-from emit.verify.differ.sight import NEAR
 from emit.verify.report import Tally
 
 

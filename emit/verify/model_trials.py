@@ -12,6 +12,7 @@ from emit.arrays import memory
 from emit.arrays.types import Array
 from emit.errors import EmitError, blamed_on
 from emit.graph.graph import activation_elements
+from emit.inputs.corners import has_corners
 from emit.inputs.networks import Kind, ModelInputs, Setting, settings
 from emit.ir.types import compute_type
 from emit.mlir.program import Program
@@ -23,7 +24,8 @@ from emit.models.tasks.text import usual_length
 from emit.models.weights import from_arguments
 from emit.ops.record import resolve
 from emit.reference.arrays import Scaled, largest, scaled
-from emit.reference.optimizers import old_moments, optimise
+from emit.reference.optimizers import old_moments, optimise, turning_points
+from emit.reference.recorder import keeping_digits
 from emit.stablehlo.numbers import limits
 from emit.text.module import TensorSpec
 from emit.verify.bounds import Expected, Trial, for_scaled
@@ -40,8 +42,9 @@ SPREADS = {"output": 1, "gradient": 3}
 ASSUMED_SPREAD = {"output": 8, "gradient": 16}
 _MOST_PAIRS = 3
 _BUDGET = 2**20  # Elements of weights and activations, over the runs that measure one set's spread.
-# A rounding can carry a unit across a corner, and then its gradient jumps. No assumed spread covers that.
-_WITH_CORNERS = ("relu", "relu6", "hard_swish")
+# Near the identity a norm undoes most of a weight's disturbance, and few units are near a corner. Yet the spread
+# must take across each one that rounding may.
+_NEAR_IDENTITY_FACTOR = 4
 # Small values lose digits in f16 on the way to a gradient.
 _F16_FLOOR = 2.0**-16
 # A forward pass shows these as well as the gradients do, at a quarter of the cost.
@@ -139,12 +142,11 @@ class _Reference:
         if self._dtype in SHARE_OF_SCALE:
             return {name: SHARE_OF_SCALE[self._dtype] * each.scale for name, each in want.items()}
         rounding = float(limits(self._dtype).eps) / 2
-        activations = (
-            value for key, value in self._request.config.items() if key.startswith(("hidden_act", "activation"))
-        )
-        if "loss" in want and any(name in _WITH_CORNERS for name in activations):
+        # A rounding can carry a unit across a corner, and then its gradient jumps. No assumed spread covers that.
+        if "loss" in want and has_corners(self._inputs.net):
             pairs = max(pairs, 1)
-        spreads = self._spreads(want, pairs, ROUNDINGS * rounding)
+        factor = _NEAR_IDENTITY_FACTOR if self._setting.kind is Kind.NEAR_IDENTITY else 1
+        spreads = self._spreads(want, pairs, factor * ROUNDINGS * rounding)
         floor = _F16_FLOOR if self._dtype == "f16" and self._setting.size < 1 else 0
         bounds = {}
         for name, each in want.items():
@@ -168,7 +170,9 @@ class _Reference:
             noise = {name: random.uniform(-size, size, self._exact[name].shape) for name in floats}
             noise = {name: noise[name] * (self._exact[name] + offsets.get(name, 0)) for name in floats}
             for sign in (1, -1):
-                moved = self._run(self._exact | {n: self._exact[n] + sign * noise[n] for n in floats})
+                # Terms that cancel whatever the weights are, as before a norm, still keep their own roundings.
+                with keeping_digits(limits(self._dtype).nmant + 1):
+                    moved = self._run(self._exact | {n: self._exact[n] + sign * noise[n] for n in floats})
                 spreads = {name: max(spreads[name], largest(moved[name].value - want[name].value)) for name in want}
         return spreads
 
@@ -182,6 +186,9 @@ class _Reference:
             return optimise(self._exact, moved, options)
 
         new, others = updated(lambda _: 0), [updated(lambda _: 1), updated(lambda _: -1)]
+        turns = turning_points(self._exact, {name: each.want for name, each in gradients.items()}, options)
+        if turns:
+            others.append(optimise(self._exact, {n: _nearest(g, turns.get(n)) for n, g in gradients.items()}, options))
         if options["optimizer"] in BY_TENSOR:  # Muon amplifies an error in each direction that the gradient lacks.
             random = np.random.default_rng(0)
             others += [updated(lambda want: random.choice((-1, 1), want.shape)) for _ in range(2)]
@@ -193,8 +200,9 @@ class _Reference:
             old, reach = self._exact[name], np.max([np.abs(other[name] - value) for other in others], 0)
             if name in gradients:
                 own = for_scaled(Scaled(value, largest(value - old) + largest(value) / 16), self._wide)
-                # The step is monotonic in the gradient only where old moments outweigh it. Others take the widest.
+                # Clipping ties a step to all the gradients, so it takes the widest, unless old moments outweigh them.
                 is_steady = 8 * (np.abs(gradients[name].want) + gradients[name].bound) < moments[name]
+                is_steady |= not options["clip_norm"]
                 is_steady &= options["optimizer"] not in BY_TENSOR
                 reach = np.where(is_steady, reach, largest(reach))
             else:
@@ -202,3 +210,10 @@ class _Reference:
                 own = for_scaled(Scaled(np.asarray(value), sizes), self._wide)
             results[name] = Expected(own.want, np.broadcast_to(own.bound + reach, own.want.shape), self._wide)
         return results
+
+
+def _nearest(gradient: Expected, target: Array | None) -> Array:
+    """The gradient within its bound that is nearest to `target`."""
+    if target is None:
+        return gradient.want
+    return np.asarray(np.clip(target, gradient.want - gradient.bound, gradient.want + gradient.bound))

@@ -281,7 +281,9 @@ class Tally:
             share, error, bound, index, judged, missed = bounds.worst(got, expected.widened(self.slack))
             misses = missed.size
             if (sight := self._sights.get((direction, name), Sight.NOTHING)) < Sight.TELLING:
-                self._sights[direction, name] = max(sight, bounds.sight(expected, self.slack))
+                shown = bounds.sight(expected, self.slack)
+                is_near = shown is Sight.LOOSE and bounds.is_near(got, expected)
+                self._sights[direction, name] = Sight.TELLING if is_near else max(sight, shown)
             if known and share <= known.share:
                 found = replace(known, share=share)
             else:
@@ -310,7 +312,7 @@ class Tally:
         remedy = "other kinds of input" if self.slack <= 1 else "less slack"
         reasons = {
             Sight.NOTHING: f"none of its elements had a bound. Try {remedy}.",
-            Sight.LOOSE: f"its bounds were as large as its values. Try {remedy}.",
+            Sight.LOOSE: f"it was never near the truth, and its bounds were as large as its values. Try {remedy}.",
         }
         obligations = list(self._owed.values())
         for (direction, name), sight in self._sights.items():

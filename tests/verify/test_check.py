@@ -230,8 +230,11 @@ def test_file_takes_whatever_run_takes():
         emit.check("relu", file=[module])
 
 
-def test_bounds_as_large_as_the_results_leave_the_verdict_undecided(cli):
-    outcome = cli("check rms_norm --shape 4x8 --slack 1e7 --backend numpy")
+def test_within_a_bound_as_large_as_itself_only_a_result_near_the_truth_passes(cli, tmp_path):
+    line = "check rms_norm --shape 4x8 --kinds ordinary --slack 1e7 --backend numpy"
+    assert cli(line).status == 0
+    (tmp_path / "zeros.mlir").write_text(exported(lambda x, gamma: 0 * x * gamma, (4, 8), (8,)))
+    outcome = cli(f"{line} --file zeros.mlir")
     assert outcome.status == 2
     assert "It is not shown that a wrong forward y would have been seen" in outcome.out
     assert outcome.out.endswith("UNDECIDED\n")

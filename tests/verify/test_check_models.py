@@ -5,11 +5,13 @@ import json
 import numpy as np
 import pytest
 from ml_dtypes import bfloat16
-from support import assert_refused
+from support import assert_refused, sample, thorough
 
 import emit
 from emit.mlir.program import read_program
+from emit.models.options import optimizer_settings
 from emit.models.request import make_model_request
+from emit.reference.optimizers import optimise, turning_points
 from emit.verify.model_trials import model_trials
 from emit.verify.report import Tally
 
@@ -94,3 +96,31 @@ def test_the_heading_names_the_config_that_was_given(tmp_path):
     (path := tmp_path / "mine.json").write_text(json.dumps(VIT))
     report = emit.check_model(path, step="forward", kinds="near eps", backend="numpy")
     assert str(report).startswith(f"{path} f32")
+
+
+def test_a_weight_may_step_the_other_way_as_far_as_adam_can_take_it():
+    """Old moments make the step a little longer at some finite gradient than at a huge one."""
+    options = {"step": "train", "dtype": "bf16", "batch": 2, "kinds": "large features,zero gradients"}
+    assert emit.check_model(sample("gemma2"), **options)
+
+
+def test_the_turning_point_gives_adams_longest_step():
+    options = optimizer_settings(make_model_request(VIT, step="train").options) | {"weight_decay": 0}
+    state = {"w": np.zeros(3), "optimizer.m.w": np.array([0.3, -0.02, 1]), "optimizer.v.w": np.array([0.1, 0.01, 4])}
+    state |= {"optimizer.step": np.array(3.0), "learning_rate": np.array(1.0)}
+    turn = turning_points(state, {"w": np.ones(3)}, options)["w"]
+    longest, *others = (np.abs(optimise(state, {"w": turn * k}, options)["w"]) for k in (1, 0.9, 1.1, -1, 1e9, -1e9))
+    assert (longest > others).all()
+
+
+@pytest.mark.parametrize("name", ["resnet", thorough("mobilenet_v2")])
+def test_16_bit_gradients_through_many_corners_pass_only_if_each_is_right(name):
+    request = make_model_request(sample(name), step="grad", dtype="bf16", batch=2)
+    module = emit.model(sample(name), step="grad", dtype="bf16", batch=2)
+    executable, first = emit.Executable(module), module.outputs[1].name
+    tallies = {factor: Tally() for factor in (1, 0, 0.5, -1)}
+    for trial in model_trials(request, {"grad": read_program(module)}):
+        results = dict(executable(trial.inputs))
+        for factor, tally in tallies.items():
+            tally.judge(trial, {"grad": results | {first: results[first] * factor}})
+    assert [factor for factor, tally in tallies.items() if tally.report("")] == [1]

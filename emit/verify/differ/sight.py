@@ -6,10 +6,9 @@ import numpy as np
 
 from emit.arrays.types import Array
 from emit.stablehlo.numbers import is_inexact, magnitude, widened
-from emit.verify.bounds import Expected
+from emit.verify.bounds import NEAR, Expected
 from emit.verify.differ.comparison import distance
 
-NEAR = 1 / 8  # A result within this share of its size is known to be about right, whatever its bound.
 CLOSE = 2.0**-10
 _CLOSE_ROUNDINGS = 4
 _RESIDUE = 2.0**30  # A truth this far below the answer is what float64 left of 0.
