@@ -1,7 +1,7 @@
 """Both modules in one graph, in which the same op on the same operands is one node."""
 
 from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 from heapq import heappop, heappush
 from typing import Any, NamedTuple
@@ -13,7 +13,6 @@ from emit.stablehlo.numbers import is_inexact
 from emit.stablehlo.registry import function_of
 from emit.stablehlo.syntax import Block, Op, Tree, Value, block_of
 
-_MAX_CONE = 6000
 LAYOUTS = ("reshape", "transpose", "slice")
 
 
@@ -23,6 +22,7 @@ class Depth(NamedTuple):
     one_sided: int
     common: int
     indices: bool = False  # And through all that is made of integers alone, since no fact is kept of those.
+    most_ops: int = 6000
 
 
 class Cone(NamedTuple):
@@ -113,7 +113,7 @@ class Graph:
         for place, root in enumerate(roots):
             sides[root] |= 1 << place
         pending = sorted((-self.order[root], root) for root in sides)
-        (one_sided, common, indices), inputs, ops = depth, [], dict[Op, None]()
+        (one_sided, common, indices, most_ops), inputs, ops = depth, [], dict[Op, None]()
         while pending:
             _, value = heappop(pending)
             is_common = sides[value] == 2 ** len(roots) - 1 and len(roots) > 1
@@ -121,6 +121,7 @@ class Graph:
             kind = self.maker[value].kind if value in self.maker else None
             # As an input, a broadcast would hide that its elements repeat, and a layout whose elements they are.
             is_stop = is_stop and kind != "broadcast_in_dim" and (is_common or kind not in LAYOUTS)
+            is_stop = is_stop and not any(whole in sides for whole in self._laid_out_from(value))
             is_stop = is_stop and not (indices and value in self.indices)
             if value not in self.maker or value in walls or (is_stop and not common and (is_common or not one_sided)):
                 inputs.append(value)
@@ -130,7 +131,7 @@ class Graph:
             elif is_stop:
                 common -= 1
             ops[op := self.maker[value]] = None
-            if len(ops) > _MAX_CONE:
+            if len(ops) > most_ops:
                 return None
             for operand in used_by(op):
                 if operand not in sides:
@@ -140,6 +141,11 @@ class Graph:
         # An op with several results may give one as an input and another within the cone. Then it gives both.
         given = tuple(value for value in inputs[::-1] if self.maker.get(value) not in ops)
         return Cone(given, tuple(_block(given, ordered, root) for root in roots))
+
+    def _laid_out_from(self, value: Value) -> Iterator[Value]:
+        while value in self.maker and self.maker[value].kind in LAYOUTS:
+            (value,) = self.maker[value].operands
+            yield value
 
     def ancestors(self, values: Iterable[Value], stops: Container[Value] = ()) -> list[Value]:
         """With the values themselves, the oldest first."""

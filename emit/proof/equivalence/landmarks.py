@@ -28,8 +28,7 @@ _USUAL = 1e-5
 _MAX_CANDIDATES = 3
 _MAX_MASKS = 16  # Masks and counts often agree by chance, as from one row to the next, and are quick to try.
 _ROOM = 4
-_MORE_RUNS = 3  # Of a small module, in which one draw of a mask may leave a whole term 0.
-_SMALL = 2**25  # Of work.
+_SMALL = 2**25  # Of work. Such a module is run several times, since one draw of a mask may leave a whole term 0.
 
 
 class Part(NamedTuple):
@@ -88,7 +87,7 @@ def find_landmarks(flats: Sequence[Flat], trials: Trials, deadline: Deadline) ->
         if all(fits(flat.tree, _ROOM) for flat in flats):
             is_exact = all(fits(flat.tree) for flat in flats)
             is_small = all(cost(flat.tree).work <= _SMALL for flat in flats)
-            inputs = [trials.draw(), *map(trials.tame, range(_MORE_RUNS * is_small))]
+            inputs = [trials.draw(), *([trials.unmasked(), trials.tame(1), trials.tame(2)] if is_small else [])]
             first = _marks(flats[0], inputs, deadline, is_exact, flats[1].tree.devices)
             second = _marks(flats[1], inputs, deadline, is_exact, 1)
             types = {op.results[0].element for flat in flats for op in flat.block.ops if op.kind == "constant"}

@@ -22,6 +22,8 @@ _MAX_GUESSES = 3
 _PATIENCE = 3  # A value that is equal only in one run is soon followed by one that is equal in all.
 _MAX_STREAK = 8  # Past a real fault, values may stay close enough to be proposed for good.
 _LAYER = 150  # Ops. A call of no more is proved in one step, if the first module has a call like it.
+# Where no cut is near, a short step would span the whole network before it.
+_NEARBY = tuple(depth._replace(most_ops=_LAYER) for depth in SHORT)
 _PLAIN = ("add", "subtract", "multiply", "negate", "select", "convert", "constant")
 
 
@@ -196,7 +198,7 @@ class Matcher:
         # No landmark proposes a branch's index, which a run leaves at 0 or 1, nor a root's operand within a region.
         is_branch = node.captured and not any(is_inexact(value.element) for value in node.operands)
         if is_branch or (self.cuts.regions and node.kind in ("rsqrt", "sqrt")):
-            depths = depths or SHORT
+            depths = depths or _NEARBY
         for op in guesses[:_MAX_GUESSES] if graph.is_trusted(node) else ():
             pairs = [(a, b) for a, b in zip(op.operands, node.operands, strict=True) if a is not b]
             may_try = not pairs or (depths and self._streak < _MAX_STREAK)

@@ -65,6 +65,15 @@ class Trials:
             (own.within(*self._assumed[n].ends(own.element)) if n in self._assumed else own).array for n, own in drawn
         ]
 
+    def unmasked(self) -> Arrays:
+        """Tame inputs on which every row has a gradient: the indices vary, and any other integer is 1."""
+        arrays, drawn = self.tame(0), self.draw(variant=1)
+        for place, slot in self._seeder(self._shapes(0)).slots.items():
+            if not is_inexact(slot.element):
+                ones = np.ones_like(arrays[place])
+                arrays[place] = ones if not slot.use.below and self.is_valid(place, ones) else drawn[place]
+        return arrays
+
     def is_valid(self, place: int, array: Array) -> bool:
         within = self._assumed.get(place)
         return not within or bool(within.holds(widened(array, self._arguments[place].element)).all())

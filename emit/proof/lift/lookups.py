@@ -52,6 +52,10 @@ def dynamic_slice(integers: Integers, a: Tensor, starts: Sequence[Tensor], shape
 
 def dynamic_update_slice(integers: Integers, a: Tensor, update: Tensor, starts: Sequence[Tensor]) -> Tensor:
     terms, place, parts = integers.terms, axes(a.shape), []
+    # A device that does not hold the place writes back what it read. Left in, each such write doubles the cases.
+    may_be_read = not update.is_empty and terms.contents_of(a.real).inputs <= terms.contents_of(update.real).inputs
+    if may_be_read and update.parts == dynamic_slice(integers, a, starts, update.shape).parts:
+        return _with_faults(a, starts)
     for weight, first in index_cases(terms, *_clamped(integers, starts, update.shape, a.shape)):
         inner = list(map(Index.__sub__, place, first))
         parts.append((terms.times([weight, *map(terms.within, inner, update.shape)]), update, inner))
