@@ -16,6 +16,8 @@ LARGE, TINY, INTEGERS, INDICES, SPARSE = "large", "tiny", "integers", "indices",
 
 FEW = 6  # Elements. An argument with fewer cannot hold every hard value in one set.
 _NAN_ALONE, _LARGE_MEAN = 2, 4
+# Variants of LARGE that scale all the values. In one of them a softmax's scores overflow exp, yet keep some digits.
+SCALES = {20: 128.0, 21: 8.0, 22: -512.0, 23: 24.0}
 SPECIAL_VARIANTS = {NON_FINITE: _NAN_ALONE, LARGE: _LARGE_MEAN}  # Each shows what the first two cannot.
 _SMALL = 16  # An ordinary integer that indexes nothing is below this.
 _MODERATE = 1e4
@@ -192,6 +194,8 @@ def _large(slot: Slot, plain: Array, random: np.random.Generator, variant: int) 
     if variant == _LARGE_MEAN:  # Half the digits go to the mean, so that all are lost in a mean of squares.
         return np.asarray(plain + 2.0 ** (limits(slot.element).nmant // 2 + 1))
     top = min(largest(slot.element), _FLOAT64_REACH)
+    if variant in SCALES:
+        return np.asarray(np.clip(plain * SCALES[variant], -top, top))
     points = [value for value in slot.hard if 4 <= abs(value) <= top] + [top, -top] * (variant % 2)
     count = max(1, slot.size // 2 if variant % 2 else slot.size // 4)
     # The third reach overflows a narrower type, and leaves room in this one for a product.

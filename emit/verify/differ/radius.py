@@ -5,10 +5,9 @@ overflow or an open result can reach has none, so a miss of one that has a bound
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from math import prod, sqrt
-from typing import Any
 
 import numpy as np
 
@@ -26,26 +25,13 @@ from emit.stablehlo.registry import freedom, function_of, kind_of, nature, recor
 from emit.stablehlo.syntax import Block, Op, Tree, Value
 from emit.verify.bounds import Expected
 from emit.verify.differ import ties
+from emit.verify.differ.balls import Ball, carried_through, least_of
 from emit.verify.differ.cases import Case, uses
 from emit.verify.differ.comparison import Signed
 
 _REWRITES = 4  # A compiler may reorder a few ops, as in (a / b) / c = a / (b * c), and so round other values.
 _EXACT_ON_WHOLE_NUMBERS = ("add", "subtract", "multiply", "divide", "square", "convert")
 _MULTIPLICATIVE = ("multiply", "divide", "square", "power", "sqrt", "rsqrt", "log")
-
-
-@dataclass(frozen=True)
-class Ball:
-    """`radius` is None if every right back end has the very bits, and infinite where nothing is promised."""
-
-    centre: Any  # An array; or for a tuple, its balls.
-    radius: Array | None = None
-    # Where it overflows, a further op may get the true value or infinity. As a result, it must be within this.
-    returned: Array | None = None
-    is_given: bool = False  # An argument or a constant, at most moved about.
-
-    def reach(self) -> Array:
-        return np.broadcast_to(0.0, self.centre.shape) if self.radius is None else self.radius
 
 
 def expect(
@@ -115,6 +101,7 @@ class _Balls(Metered[Ball]):
         self._is_extreme = is_extreme and not is_alone
         self._finds_gaps = finds_gaps
         self._exponents: set[Value] = set()
+        self._last_factors: set[Value] = set()  # No further product takes them.
         self._doubts = 0  # How many branches and loop ends a near tie has steered.
 
     def given(self, array: Array, value: Value) -> Ball:
@@ -129,6 +116,8 @@ class _Balls(Metered[Ball]):
         """A sum that only feeds an exponential, as in a softmax, has no further term to be regrouped with."""
         others = {*block.results, *(value for op in block.ops if op.kind != "exponential" for value in uses(op))}
         self._exponents |= {value for op in block.ops for value in op.results if value not in others}
+        factors = {*block.results, *(value for op in block.ops if _may_multiply(op) for value in uses(op))}
+        self._last_factors |= {value for op in block.ops for value in op.results if value not in factors}
         return super().block(block, arguments, captured)
 
     def integer(self, op: Op, value: Ball) -> int:
@@ -149,7 +138,8 @@ class _Balls(Metered[Ball]):
             return [operands[0].centre[op["index"]]]
         found, given = nature(op), [ball.is_given for ball in operands]
         if self._is_extreme and found.rounds:
-            operands = [_within_rewrites(op, *pair) for pair in zip(operands, op.operands, strict=True)]
+            is_harmless = op.results[0] in self._last_factors and _only_shrinks(op, operands)
+            operands = [_within_rewrites(op, *pair, is_harmless) for pair in zip(operands, op.operands, strict=True)]
         plain = [Region(r.block, {v: b.centre for v, b in r.captured.items()}, self._evaluator) for r in regions]
         is_exact = not any(ball.radius is not None and compact(ball.radius).any() for ball in operands)
         call = self._evaluator.called(op, [ball.centre for ball in operands], plain, is_exact, self._profile)
@@ -162,7 +152,7 @@ class _Balls(Metered[Ball]):
 
         radii: list[Array | None] = [None] * len(call.results)
         if any(ball.radius is not None for ball in operands):
-            radii = list(self._carried(call, found, operands))
+            radii = list(carried_through(call, found, operands, self._finds_gaps))
         if op.kind == "bitcast_convert":
             radii[0] = _as_bits(call, radii[0])
         elif function_of(op) in ties.SMOOTH_DECISIONS and not self._is_alone:
@@ -179,15 +169,16 @@ class _Balls(Metered[Ball]):
                 else:
                     radii[number] = np.where(where, np.inf, radius)
             call = replace(call, results=centres)
+        least = least_of(call, operands)
         if found.rounds:
-            return [self._rounded(call, radii[0], given)]
+            return [self._rounded(call, radii[0], given, least)]
         is_given = kind_of(op) is Kind.MOVE and all(given)
         return [
-            Ball(y, None if radius is None else np.broadcast_to(radius, y.shape), is_given=is_given)
+            Ball(y, None if radius is None else np.broadcast_to(radius, y.shape), is_given=is_given, least=least)
             for y, radius in zip(call.results, radii, strict=True)
         ]
 
-    def _rounded(self, call: Call, carried: Array | None, given: list[bool]) -> Ball:
+    def _rounded(self, call: Call, carried: Array | None, given: list[bool], least: Array | None) -> Ball:
         op, (y,) = call.op, call.results
         name, element = function_of(op), op.results[0].element
         is_plain = not is_widened(op, self._profile)
@@ -212,73 +203,11 @@ class _Balls(Metered[Ball]):
         radius = np.asarray(own if carried is None else own + carried * (1 + 8 * unit(element)))
         radius = np.broadcast_to(np.where(np.isnan(radius), np.inf, radius), y.shape)
         is_over = (magnitude(y) + radius > largest(element)) | ties.overflows_float64(call)
-        return Ball(y, np.where(is_over, np.inf, radius), radius) if is_over.any() else Ball(y, radius)
-
-    def _carried(self, call: Call, found: Nature, operands: list[Ball]) -> Sequence[Array]:
-        """How far the operands' own errors can move each result."""
-        op = call.op
-        kind, reaches = kind_of(op), [ball.radius for ball in operands]
-        if kind is Kind.ELEMENTWISE:
-            return [_through_function(call, found, operands)]
-        lost = [np.array(np.inf)] * len(call.results)
-        floats = [number for number, value in enumerate(op.operands) if is_inexact(value.element)]
-        holders = [number for number in floats if found is not Nature.SUM or number in _terms(op)]
-        is_steered = any(ball.reach().any() for number, ball in enumerate(operands) if number not in holders)
-        if found is Nature.DECISION or (is_steered and op.kind == "select_and_scatter"):
-            if kind is not Kind.BITCAST and not self._finds_gaps and not call.is_exact:
-                return lost
-            if any(ball.reach().any() for number, ball in enumerate(operands) if number not in floats):
-                return lost
-            masks = ties.unsettled(call, reaches)
-            return [
-                np.where(where, np.inf, _picked(call, operands, y))
-                for where, y in zip(masks, call.results, strict=True)
-            ]
-        if kind is Kind.MOVE and not is_inexact(op.results[0].element) and op.kind != "get_dimension_size":
-            return [_moved_integers(call, operands)]
-        if is_steered or call.results[0].dtype.kind not in "fc":
-            return [np.array(np.inf if is_steered or not call.is_exact else 0.0)] * len(call.results)
-        if kind is Kind.PRODUCT:
-            return [_through_product(call, *operands[:2])]
-        moved = [ball.reach() if number in holders else ball.centre for number, ball in enumerate(operands)]
-        if kind in (Kind.MOVE, Kind.COLLECTIVE) or found is Nature.SUM or (op.regions and not op.regions[0].ops):
-            return [np.abs(result) for result in call.rerun(moved)]
-        if op.regions and combiner(op.regions[0]):  # A maximum or a minimum.
-            ends = (
-                [_end(b, way) if number in floats else b.centre for number, b in enumerate(operands)] for way in (-1, 1)
-            )
-            low, high = (call.rerun(end)[0] for end in ends)
-            radius = np.maximum(ties.apart(low, call.results[0]), ties.apart(high, call.results[0]))
-            if np.isinf(call.results[0]).any():  # An element with no bound may be NaN, which outweighs an infinity.
-                unknown = [np.where(np.isinf(b.reach()), np.nan, b.centre) for b in operands]
-                radius = np.maximum(radius, ties.apart(call.rerun(unknown)[0], call.results[0]))
-            return [radius]
-        return lost
-
-
-def _end(ball: Ball, way: int) -> Array:
-    """One with no bound may be anything, even if its centre is NaN."""
-    return np.where(np.isinf(ball.reach()), way * np.inf, ball.centre + way * ball.reach())
-
-
-def _through_product(call: Call, a: Ball, b: Ball) -> Array:
-    sides = [[a.radius, magnitude(b.centre) + b.reach()]] if a.radius is not None else []
-    sides += [[magnitude(a.centre), b.radius]] if b.radius is not None else []
-    total = np.asarray(sum(np.abs(call.rerun([*side, *call.operands[2:]])[0]) for side in sides))
-    is_settled = np.isfinite(call.results[0]) | call.is_exact
-    if is_settled.all():
-        return total
-    # An infinity meets a value whose sign, or whose being 0, may be in doubt.
-    return np.where(is_settled, total, np.where(_meets_nan(call, a, b), 0, np.inf))
-
-
-def _meets_nan(call: Call, a: Ball, b: Ball) -> Array:
-    """Where a product has a term that is surely NaN. A computed 0 may be a mask, and hide one."""
-    nans = [np.isnan(ball.centre) & np.isfinite(ball.reach()) for ball in (a, b)]
-    others = [nan | (np.abs(x.centre) > x.reach()) | x.is_given for nan, x in zip(nans, (a, b), strict=True)]
-    sides = ((nans[0], others[1]), (others[0], nans[1]))
-    counts = (call.rerun([x.astype(a.centre.dtype), y.astype(b.centre.dtype), *call.operands[2:]]) for x, y in sides)
-    return np.asarray(sum(count for (count,) in counts) != 0)
+        if least is not None:
+            least = np.asarray(np.fmax(least * (1 - 2 * own / y) - self._profile.floor(element), 0))
+        if is_over.any():
+            return Ball(y, np.where(is_over, np.inf, radius), radius, least=least)
+        return Ball(y, radius, least=least)
 
 
 def _is_product_of_elements(call: Call, operands: list[Ball]) -> bool:
@@ -327,35 +256,10 @@ def _rounded_once(y: Array, element: str, call: Call) -> Ball:
     return Ball(y, np.where(magnitude(y) + radius > largest(element), np.inf, radius))
 
 
-def _terms(op: Op) -> tuple[int, ...]:
-    return record_of(op).rounding.terms or ()
-
-
 def _lost(ball: Ball) -> Ball:
     if isinstance(ball.centre, tuple):
         return Ball(tuple(map(_lost, ball.centre)))
     return Ball(ball.centre, np.broadcast_to(np.inf, ball.centre.shape))
-
-
-def _picked(call: Call, operands: list[Ball], result: Array) -> Array | float:
-    """The error of a float that an ordering picks, or that a select_and_scatter sums."""
-    if result.dtype.kind not in "fc":
-        return 0.0
-    if call.op.kind == "select_and_scatter":
-        return np.asarray(np.abs(call.rerun([operands[0].centre, *(ball.reach() for ball in operands[1:])])[0]))
-    return max(float(ball.reach().max(initial=0)) for ball in operands)
-
-
-def _moved_integers(call: Call, operands: list[Ball]) -> Array:
-    """An integer is right or unknown, and the unknown ones move with the rest."""
-    indices = record_of(call.op).uses(call.op)
-    if any(operands[number].reach().any() for number in indices) or call.op.kind.startswith(("dynamic_", "real_")):
-        return np.array(0.0 if call.is_exact else np.inf)
-    flags = [
-        ball.centre if number in indices else (ball.reach() > 0).astype(ball.centre.dtype)
-        for number, ball in enumerate(operands)
-    ]
-    return np.where(call.rerun(flags)[0] != 0, np.inf, 0)
 
 
 def _as_bits(call: Call, carried: Array | None) -> Array | None:
@@ -394,44 +298,27 @@ def _needs_no_rounding(call: Call) -> Array:
     return np.asarray(found)
 
 
-def _within_rewrites(op: Op, ball: Ball, value: Value) -> Ball:
+def _may_multiply(op: Op) -> bool:
+    is_hidden = op.callee is not None or kind_of(op) in (Kind.PRODUCT, Kind.MOVE, Kind.CONTROL)
+    return is_hidden or function_of(op) in _MULTIPLICATIVE
+
+
+def _only_shrinks(op: Op, operands: list[Ball]) -> bool:
+    """As attention's scale does. Wherever a compiler moves such a factor, nothing overflows for it."""
+    given = [magnitude(compact(ball.centre)) if ball.is_given else np.array(np.nan) for ball in operands]
+    if function_of(op) == "divide":
+        return bool(np.all(given[1] >= 1))
+    return function_of(op) == "multiply" and any(np.all(size <= 1) for size in given)
+
+
+def _within_rewrites(op: Op, ball: Ball, value: Value, is_harmless: bool) -> Ball:
     """Frees the operands that could leave the type's range if a compiler reordered products or sums."""
     if not is_inexact(value.element) or op.kind == "exponential":
         return ball
     size, top = magnitude(ball.centre), largest(value.element)
     is_factor = function_of(op) in _MULTIPLICATIVE
-    outside = size > (sqrt(top) if is_factor or kind_of(op) is Kind.PRODUCT else top / 4)
+    outside = size > (sqrt(top) if (is_factor and not is_harmless) or kind_of(op) is Kind.PRODUCT else top / 4)
     slack = np.where(outside, np.inf, 0)
     if is_factor:  # A small one may be lost to 0, which frees whatever divides by it.
         slack = np.where(size * sqrt(top) < 4, size, slack)
-    return Ball(ball.centre, ball.reach() + slack) if slack.any() else ball
-
-
-def _through_function(call: Call, found: Nature, operands: list[Ball]) -> Array:
-    name, (y,) = function_of(call.op), call.results
-    reaches = [ball.radius for ball in operands]
-    if name == "select":
-        chooser, first, second = operands
-        return np.where(chooser.reach() > 0, np.inf, np.where(chooser.centre, first.reach(), second.reach()))
-    is_lost: Any = False
-    for ball in operands:
-        if ball.radius is not None:
-            is_lost = is_lost | (np.isinf(ball.radius) if ball.centre.dtype.kind in "fc" else ball.radius > 0)
-    if all(ball.radius is None or ball.centre.dtype.kind not in "fc" for ball in operands):
-        return np.where(is_lost, np.inf, 0)
-    if name in ("add", "subtract"):
-        return np.asarray(operands[0].reach() + operands[1].reach())
-    if name == "multiply" and np.isfinite(y).all():
-        a, b = operands
-        total = magnitude(a.centre) * b.reach() + (magnitude(b.centre) + b.reach()) * a.reach()
-        return np.where(is_lost, np.inf, total)
-    if found is Nature.DECISION and name not in ties.SMOOTH_DECISIONS:
-        return np.where(is_lost | ties.unsettled(call, reaches)[0], np.inf, 0)
-    moved: Any = 0
-    for result in ties.corners(call, reaches):
-        moved = np.maximum(moved, ties.apart(result, y))
-    if name in ("sine", "cosine", "tan"):  # A crest may lie between the ends.
-        is_lost, moved = is_lost | (operands[0].reach() > 0.1), moved + operands[0].reach() ** 2
-    if name == "next_after":
-        is_lost = is_lost | (moved > 0)
-    return np.where(is_lost | ties.near_jump(call, reaches), np.inf, moved)
+    return Ball(ball.centre, ball.reach() + slack, least=ball.least) if slack.any() else ball

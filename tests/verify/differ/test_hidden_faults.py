@@ -147,6 +147,10 @@ def unshifted(x):
     return jnp.exp(x) / jnp.exp(x).sum(-1, keepdims=True)
 
 
+def unshifted_in_f32(x):
+    return unshifted(x.astype("float32")).astype(x.dtype)
+
+
 def attention(softmax):
     return lambda q, k, v: softmax(q @ k.T / 4) @ v
 
@@ -162,6 +166,8 @@ def variance_in_one_pass(x):
         (jax.nn.softmax, unshifted, "bfloat16", [(3, 600)]),
         (attention(jax.nn.softmax), attention(unshifted), "float32", [(8, 16)] * 3),
         (attention(jax.nn.softmax), attention(unshifted), "float16", [(8, 16)] * 3),
+        (attention(jax.nn.softmax), attention(unshifted_in_f32), "float16", [(8, 16)] * 3),
+        (attention(jax.nn.softmax), attention(unshifted_in_f32), "bfloat16", [(8, 16)] * 3),
         (lambda x: x.var(-1), variance_in_one_pass, "float32", [(8, 16)]),
     ],
 )
@@ -172,6 +178,18 @@ def test_a_fused_kernel_that_is_less_careful_than_the_text_is_caught(careful, ca
         return RIGHT(kernel if "jit_" in module else module, arrays)
 
     assert emit.diff(text, backend=backend).verdict == "wrong"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_one_element_that_counts_gets_large_values_of_both_signs(seed):
+    text = text_of(lambda x: jnp.tanh(x[3]), np.zeros(8, "float32"))
+    for sign in (1, -1):
+
+        def backend(module, arrays, sign=sign):
+            is_hit = "jit_" in module and 44 < sign * arrays[0][3] < 1e4
+            return [y * np.float32(np.nan if is_hit else 1) for y in RIGHT(module, arrays)]
+
+        assert emit.diff(text, backend=backend, seed=seed).verdict == "wrong"
 
 
 def test_a_product_in_several_parts_must_keep_a_nan():
