@@ -109,11 +109,16 @@ class Inquiry:
         )
         found.append(_owed("a wrong result would have been seen", reason if unseen else ""))
         loose = [sight.name for sight in self._sights if not sight.is_close]
-        reason = (
-            f"the back end refused {', '.join(sorted(self.ops.refused))} alone, and the results are too far from the "
-            f"truth to vouch for that, in {few(loose)}. Have it take one op at a time, or compute in a wider type."
-        )
-        found.append(_owed("every op is right", reason if self.ops.refused and loose else ""))
+        refusal = f"the back end refused {', '.join(sorted(self.ops.refused))} alone, and"
+        reason = ""
+        if self.ops.refused and loose:
+            reason = (
+                f"{refusal} the results are too far from the truth to vouch for that, in {few(loose)}. "
+                "Have it take one op at a time, or compute in a wider type."
+            )
+        elif self.ops.has_refused_rounding and not any(is_inexact(v.element) for v in self._tree.main.results):
+            reason = f"{refusal} integers and flags seldom show a small error. Return the floats behind them too."
+        found.append(_owed("every op is right", reason))
         return found
 
     def _sets(self, seeder: Seeder, kinds: Sequence[str]) -> Iterator[tuple[str, list[Array]]]:

@@ -47,6 +47,7 @@ class OpJudge:
         self._sums: dict[object, Piece] | None = {}  # By op of the text.
         self.passed = 0
         self.refused: Counter[str] = Counter()  # Single ops, by name.
+        self.has_refused_rounding = False
         self.alone: dict[object, tuple[Op, str, float]] = {}  # By op of the text: the kind and share of its worst miss.
         self.suspects: list[Suspect] = []  # The fewest ops first; then the first kind, and the worst miss.
         self.work = 0  # Of the evaluator, on the last inputs.
@@ -91,6 +92,7 @@ class OpJudge:
                 self._judge_batch(cut, [piece for piece in pieces if piece.op.name == name], kind)
             if len(names) == 1 and cut is not Cut.CHAINS:
                 self.refused.update(piece.op.name for piece in pieces)
+                self.has_refused_rounding |= any(nature(piece.op).rounds for piece in pieces)
             return
         if self._sums is not None and cut is Cut.ALONE:
             self._sums |= {piece.op.mlir: piece for piece in pieces if is_loose_sum(piece.op, self._bench.profile)}

@@ -7,7 +7,7 @@ import pytest
 from cheating.backends import ALWAYS, FUSED, REFUSES, RUNS, WHOLE, Conduct, Simulated
 from cheating.faults import FAULTS
 from cheating.honest import ARITHMETICS
-from verify.differ.subjects import RIGHT, faulty, text_of
+from verify.differ.subjects import RIGHT, faulty, text_of, wrong_as_a_whole
 
 import emit
 
@@ -190,6 +190,12 @@ def test_the_one_element_that_counts_gets_large_values_of_both_signs(seed):
             return [y * np.float32(np.nan if is_hit else 1) for y in RIGHT(module, arrays)]
 
         assert emit.diff(text, backend=backend, seed=seed).verdict == "wrong"
+
+
+def test_flags_do_not_vouch_for_a_product_that_was_refused_alone():
+    backend, x = wrong_as_a_whole(lambda y: y, refuses_pieces=True), np.zeros(7, "float32")
+    assert emit.diff(text_of(lambda a, b: a * b >= 1, x, x), backend=backend).verdict == "undecided"
+    assert emit.diff(text_of(lambda a, b: (a * b >= 1, a * b), x, x), backend=backend).verdict == "pass"
 
 
 def test_a_product_in_several_parts_must_keep_a_nan():
