@@ -52,9 +52,10 @@ def large() -> Subjects:
 def partitioned() -> Subjects:
     config = {"model_type": "llama", **architectures()["llama"].sample, "num_hidden_layers": 1}
     config |= {"hidden_size": 16, "num_attention_heads": 4, "num_key_value_heads": 4, "intermediate_size": 16}
-    for step, split, devices in product(("forward", "grad", "train", "decode"), ("data", "tensor"), (2, 4)):
-        options: dict[str, Any] = {"step": step, "batch": 4, f"{split}_parallel": devices}
-        yield f"llama/{step}/{split}-parallel {devices}", partial(emit.model, config, **options)
+    meshes = ((2, 1), (4, 1), (1, 2), (1, 4), (2, 2))
+    for step, (data, tensor) in product(("forward", "grad", "train", "decode"), meshes):
+        options: dict[str, Any] = {"step": step, "batch": 4, "data_parallel": data, "tensor_parallel": tensor}
+        yield f"llama/{step}/data {data}, tensor {tensor}", partial(emit.model, config, **options)
 
 
 def by_hand() -> Subjects:

@@ -106,3 +106,9 @@ def test_a_network_whose_last_norm_has_one_row():
     """There XLA folds (s/n)² into s²·(1/n)², inside a branch."""
     config = sample("vit", hidden_size=192, num_attention_heads=3, num_hidden_layers=1)
     assert emit.equiv(emit.model(config, batch=1), compiled=True)
+
+
+@pytest.mark.parametrize("name", ["mixtral", thorough("qwen3_moe")])
+def test_the_decode_step_of_a_mixture_of_experts(name):
+    report = emit.equiv(emit.model(sample(name), step="decode", batch=2), compiled=True)
+    assert report, str(report)

@@ -22,12 +22,11 @@ def test_a_fault_in_the_split_is_refuted(name, devices):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("devices", [2, 4])
-@pytest.mark.parametrize("split", ["data_parallel", "tensor_parallel"])
+@pytest.mark.parametrize(("data", "tensor"), [(2, 1), (4, 1), (1, 2), (1, 4), (2, 2)])
 @pytest.mark.parametrize("step", [{"step": "grad", "length": 3}, {"step": "decode"}], ids=["grad", "decode"])
-def test_what_the_partitioner_makes_of_our_steps_is_proved(step, split, devices):
+def test_what_the_partitioner_makes_of_our_steps_is_proved(step, data, tensor):
     config = sample(
         "llama", num_hidden_layers=1, hidden_size=16, num_attention_heads=4, num_key_value_heads=4, intermediate_size=16
     )
-    report = emit.equiv(emit.model(config, batch=4, **step, **{split: devices}), compiled=True)
+    report = emit.equiv(emit.model(config, batch=4, **step, data_parallel=data, tensor_parallel=tensor), compiled=True)
     assert report, str(report)

@@ -138,9 +138,9 @@ class _Judgement:
                     failures = dict(islice(matcher.failures(self._pairs), _MAX_FAILURES))
         except UndecidedError as error:
             stop = str(error)
-        except OutOfTimeError:
+        except OutOfTimeError as error:
             if not found:  # Otherwise only the search for its lines was cut short.
-                raise
+                raise OutOfTimeError(f"{error}. {self._progress(matcher)}") from None
         if not (found or failures or stop):
             stop = self._objection(matcher)
         if not (found or failures or stop) and matcher.cuts.is_blurred and all(_is_cheap(f.tree) for f in self._flats):
@@ -158,14 +158,17 @@ class _Judgement:
                 subject, REFINES, found, matcher.parting(matcher.nodes[0][own], matcher.nodes[1].get(other))
             )
         first = next(iter(failures.values()), None)
-        values = [value for op in self._flats[1].block.ops for value in op.results]
-        proved = sum(matcher.nodes[1].get(value) in matcher.graph.first for value in values)
-        reason = (
-            f"{stop or (first and first.outcome.reason)}. Of the second module's {len(values)} values, {proved} are "
-        )
-        reason += f"proved to be the first's, and {self._tried} inputs were tried in vain"
+        reason = f"{stop or (first and first.outcome.reason)}. {self._progress(matcher)}"
         lines = first and self._with_returns(matcher.parting(first.first, first.second))
         return EquivReport.stopped(subject, reason, lines=lines)
+
+    def _progress(self, matcher: Matcher) -> str:
+        values = [value for op in self._flats[1].block.ops for value in op.results]
+        proved = sum(matcher.nodes[1].get(value) in matcher.graph.first for value in values)
+        return (
+            f"Of the second module's {len(values)} values, {proved} are proved to be the first's, "
+            f"and {self._tried} inputs were tried in vain"
+        )
 
     def _objection(self, matcher: Matcher) -> str | None:
         """Why results that are proved equal may still not make the modules so."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import product
+from itertools import combinations, product, repeat
 from math import hypot, prod
 from typing import Any, NamedTuple
 
@@ -28,21 +28,20 @@ _USUAL = 1e-5
 _MAX_CANDIDATES = 3
 _MAX_MASKS = 16  # Masks and counts often agree by chance, as from one row to the next, and are quick to try.
 _ROOM = 4
+_LARGEST_MESH = 8  # Devices. With more, a value that is split along two axes has too many parts to mark.
 _SMALL = 2**25  # Of work. Such a module is run several times, since one draw of a mask may leave a whole term 0.
 
 
 class Part(NamedTuple):
-    """A value, or one device's share of it: that from `start` up to `stop` along `axis`."""
+    """A value, or one device's share of it: a block of `shape` that begins at `starts`."""
 
     value: Value
-    axis: int | None = None
-    start: int = 0
-    stop: int = 0
+    starts: tuple[int, ...]
+    shape: tuple[int, ...]
 
-    @property
-    def shape(self) -> tuple[int, ...]:
-        sizes = enumerate(self.value.shape)
-        return tuple(self.stop - self.start if axis == self.axis else size or 0 for axis, size in sizes)
+    @classmethod
+    def whole(cls, value: Value) -> "Part":
+        return cls(value, (0,) * len(value.shape), tuple(size or 0 for size in value.shape))
 
 
 @dataclass(frozen=True)
@@ -119,12 +118,14 @@ def _marks(
 
 
 def _parts(value: Value, array: Array, devices: int) -> Iterator[tuple[Part, Array]]:
-    yield Part(value), array
-    for axis, count in product(range(array.ndim), range(2, devices + 1)):
-        if devices % count == array.shape[axis] % count == 0:
-            length = array.shape[axis] // count
-            for place, share in enumerate(np.split(array, count, axis)):
-                yield Part(value, axis, place * length, (place + 1) * length), share
+    yield Part.whole(value), array
+    counts = [count for count in range(2, devices + 1) if devices % count == 0]
+    cuts = [(axis, count) for axis, count in product(range(array.ndim), counts) if array.shape[axis] % count == 0]
+    meshes = [(a, b) for a, b in combinations(cuts, 2) if a[0] != b[0] and a[1] * b[1] == devices <= _LARGEST_MESH]
+    for split in map(dict, (*zip(cuts), *meshes)):
+        shape = tuple(size // split.get(axis, 1) for axis, size in enumerate(array.shape))
+        for starts in product(*map(range, repeat(0), array.shape, shape)):
+            yield Part(value, starts, shape), array[tuple(map(slice, starts, np.add(starts, shape)))]
 
 
 class Landmarks:
@@ -142,9 +143,12 @@ class Landmarks:
 
     def like(self, value: Value, is_alike: Callable[[Value], bool]) -> Iterator[tuple[Part, tuple[int, ...] | None]]:
         """The likeliest first. Each comes with the order of its long axes, or None if its elements are in order."""
-        if (mark := self._second.get(Part(value))) is None:
+        if (mark := self._second.get(Part.whole(value))) is None:
             return
-        row, found = self._by_count[_kind(Part(value))], list[tuple[float, bool, int, Part, tuple[int, ...] | None]]()
+        row, found = (
+            self._by_count[_kind(Part.whole(value))],
+            list[tuple[float, bool, int, Part, tuple[int, ...] | None]](),
+        )
         ends = (mark.size * (1 - self._close),), (mark.size * (1 + self._close), np.inf)
         for size, place, other in row[bisect_left(row, ends[0]) : bisect_right(row, ends[1])][:200]:
             theirs, distance = self._first[other], abs(size - mark.size) / (mark.size or 1)

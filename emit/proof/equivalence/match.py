@@ -176,10 +176,9 @@ class Matcher:
             return self.graph.add(op, 1).results[0]
 
         value = part.value
-        if part.axis is not None:
-            starts = tuple(part.start * (axis == part.axis) for axis in range(len(part.shape)))
+        if part != Part.whole(value):
+            starts, strides = part.starts, (1,) * len(part.starts)
             limits = tuple(map(sum, zip(starts, part.shape, strict=True)))
-            strides = (1,) * len(starts)
             value = moved("slice", value, part.shape, start_indices=starts, limit_indices=limits, strides=strides)
         if order:
             long = moved("reshape", value, [size for size in value.shape if size != 1])
