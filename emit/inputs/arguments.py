@@ -9,7 +9,20 @@ import numpy as np
 from emit.arrays.types import Array
 from emit.evaluator.evaluate import Evaluator
 from emit.inputs.assumptions import Interval
-from emit.inputs.kinds import INDICES, INTEGERS, KINDS, LARGE, NON_FINITE, ORDINARY, SPARSE, TIES, Layout, Slot, draw
+from emit.inputs.kinds import (
+    INDICES,
+    INTEGERS,
+    KINDS,
+    LARGE,
+    NON_FINITE,
+    OPPOSED,
+    ORDINARY,
+    SPARSE,
+    TIES,
+    Layout,
+    Slot,
+    draw,
+)
 from emit.mlir.walker import Region, Walker
 from emit.stablehlo.numbers import compact, is_inexact, rounded, widened
 from emit.stablehlo.record import Kind, Use
@@ -73,14 +86,18 @@ class Seeder:
         if kind not in (ORDINARY, TIES, SPARSE) and not variant % 2:
             # Hard weights spoil every sum, so only the data is hard at first.
             places = [place for place in places if not self.slots[place].use.fan_in] or places
-        for place in places:
+        for number, place in enumerate(places):
             random = np.random.default_rng([self._seed, place, list(KINDS).index(kind), variant, 1])
-            arrays[place] = draw(kind, self.slots[place], random, variant, None if kind == ORDINARY else arrays[place])
+            own = OPPOSED.get(variant, variant) if kind == LARGE and number % 2 else variant
+            arrays[place] = draw(kind, self.slots[place], random, own, None if kind == ORDINARY else arrays[place])
         # No kind is about Booleans, and a few of them may hide all else. So they go through their values.
         flags = [place for place, slot in self.slots.items() if slot.element == "i1" and slot.size == 1]
         for number, place in enumerate(flags if kind != ORDINARY else ()):
             if not self.slots[place].within:
                 arrays[place] = np.full(self.slots[place].shape, not variant >> number % 2 & 1)
+        for place, mask in self.slots.items() if kind != ORDINARY and variant % 2 else ():
+            if mask.element == "i1" and mask.size > 1 and not mask.within:
+                arrays[place] = ~arrays[place]
         # So does an integer that picks a branch, or the hard values would all meet the same one.
         for place, turns in self._turns.items() if kind != ORDINARY else ():
             slot = self.slots.get(place)

@@ -16,8 +16,14 @@ LARGE, TINY, INTEGERS, INDICES, SPARSE = "large", "tiny", "integers", "indices",
 
 FEW = 6  # Elements. An argument with fewer cannot hold every hard value in one set.
 _NAN_ALONE, _LARGE_MEAN = 2, 4
-# Variants of LARGE that scale all the values. In one of them a softmax's scores overflow exp, yet keep some digits.
-SCALES = {20: 128.0, 21: 8.0, 22: -512.0, 23: 24.0}
+# Variants that scale every value, and then add to it. Of the large ones, some give a softmax scores that overflow or
+# underflow exp, yet keep a few digits. The tiny ones give a norm a variance near its eps.
+UNIFORM: dict[str, dict[int, tuple[float, float]]] = {
+    LARGE: {20: (128, 0), 21: (8, 0), 22: (-512, 0), 23: (24, 0), 25: (1, 8), 27: (1, -8)},
+    TINY: {20: (2**-7, 0), 22: (2**-10, 0)},
+}
+# In a set of one of these, every other argument takes its opposite, so that all the products of two are negative.
+OPPOSED = {25: 27, 27: 25}
 SPECIAL_VARIANTS = {NON_FINITE: _NAN_ALONE, LARGE: _LARGE_MEAN}  # Each shows what the first two cannot.
 _SMALL = 16  # An ordinary integer that indexes nothing is below this.
 _MODERATE = 1e4
@@ -74,7 +80,10 @@ def draw(kind: str, slot: Slot, random: np.random.Generator, variant: int = 0, o
         plain = _ordinary(slot, random) if ordinary is None else widened(ordinary, slot.element).ravel()
         values = plain
         if slot.size and KINDS[kind].suits(slot):
-            values = KINDS[kind].draw(slot, plain, random, variant)
+            if uniform := UNIFORM.get(kind, {}).get(variant):
+                values = np.clip(plain * uniform[0] + uniform[1], -largest(slot.element), largest(slot.element))
+            else:
+                values = KINDS[kind].draw(slot, plain, random, variant)
             if slot.use.is_positive and slot.is_float and not (kind == NON_FINITE and variant % 2):
                 values = np.abs(values)
             if slot.within:
@@ -194,8 +203,6 @@ def _large(slot: Slot, plain: Array, random: np.random.Generator, variant: int) 
     if variant == _LARGE_MEAN:  # Half the digits go to the mean, so that all are lost in a mean of squares.
         return np.asarray(plain + 2.0 ** (limits(slot.element).nmant // 2 + 1))
     top = min(largest(slot.element), _FLOAT64_REACH)
-    if variant in SCALES:
-        return np.asarray(np.clip(plain * SCALES[variant], -top, top))
     points = [value for value in slot.hard if 4 <= abs(value) <= top] + [top, -top] * (variant % 2)
     count = max(1, slot.size // 2 if variant % 2 else slot.size // 4)
     # The third reach overflows a narrower type, and leaves room in this one for a product.

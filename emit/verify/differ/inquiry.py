@@ -17,12 +17,12 @@ from emit.inputs.kinds import (
     LARGE,
     NON_FINITE,
     ORDINARY,
-    SCALES,
     SIGNED_ZEROS,
     SPARSE,
     SPECIAL_VARIANTS,
     TIES,
     TINY,
+    UNIFORM,
 )
 from emit.stablehlo.allowances import roundoff
 from emit.stablehlo.numbers import is_inexact, unit
@@ -136,8 +136,8 @@ class Inquiry:
                 yield kind, seeder.draw(kind, variant)
             if 1 < count <= SPECIAL_VARIANTS.get(kind, 0):
                 yield kind, seeder.draw(kind, SPECIAL_VARIANTS[kind])
-            if kind == LARGE and self._work <= 4 * _MEDIUM:
-                yield from ((kind, seeder.draw(kind, variant)) for variant in SCALES)
+            if self._work <= 4 * _MEDIUM:
+                yield from ((kind, seeder.draw(kind, variant)) for variant in UNIFORM.get(kind, ()))
 
     def _try(self, kind: str, inputs: list[Array], is_spare: bool = False) -> None:
         try:

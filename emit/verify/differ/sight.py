@@ -27,7 +27,7 @@ class Sight:
     # On some set its terms cancelled, and it had a bound; or had none.
     is_bounded_zero: bool = False
     is_unbounded_zero: bool = False
-    has_value: bool = False  # On some set its last element, which is the likeliest to be lost, was not 0.
+    has_value: bool = False  # On some set its last element, which is the likeliest to be lost, was finite and not 0.
     integer_sets: int = 0  # On how many sets it has shown integers or Booleans.
     is_close: bool = True  # On the first set it was within a few roundings of the truth.
     share: float | None = None  # On the first set, its bound as a share of its largest element.
@@ -42,7 +42,7 @@ class Sight:
         return not self.has_value or 0 < self.integer_sets < _ENOUGH_SETS
 
     def add(self, got: Array, expected: Expected) -> None:
-        self.has_value |= not got.size or bool(expected.want.flat[-1])
+        self.has_value |= not got.size or bool((last := expected.want.flat[-1]) and np.isfinite(last))
         self.integer_sets += not is_inexact(expected.dtype)
         is_noise = self._is_noise(got, expected)
         self.is_bounded_zero |= is_noise

@@ -1,5 +1,7 @@
 """Faults that an open result, a decision or the usual inputs would hide. The campaign found each."""
 
+from itertools import product
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -151,6 +153,14 @@ def unshifted_in_f32(x):
     return unshifted(x.astype("float32")).astype(x.dtype)
 
 
+def shifted_by_at_least_0(x):
+    return unshifted_in_f32(x - jnp.maximum(x.max(-1, keepdims=True), 0))
+
+
+def normalised_product(eps):
+    return lambda x, w: jax.nn.standardize((x @ w).astype("float32"), epsilon=eps, algorithm="stable").astype(x.dtype)
+
+
 def attention(softmax):
     return lambda q, k, v: softmax(q @ k.T / 4) @ v
 
@@ -168,6 +178,8 @@ def variance_in_one_pass(x):
         (attention(jax.nn.softmax), attention(unshifted), "float16", [(8, 16)] * 3),
         (attention(jax.nn.softmax), attention(unshifted_in_f32), "float16", [(8, 16)] * 3),
         (attention(jax.nn.softmax), attention(unshifted_in_f32), "bfloat16", [(8, 16)] * 3),
+        (attention(jax.nn.softmax), attention(shifted_by_at_least_0), "bfloat16", [(8, 16)] * 3),
+        (normalised_product(1e-5), normalised_product(1e-6), "bfloat16", [(16, 16)] * 2),
         (lambda x: x.var(-1), variance_in_one_pass, "float32", [(8, 16)]),
     ],
 )
@@ -190,6 +202,16 @@ def test_the_one_element_that_counts_gets_large_values_of_both_signs(seed):
             return [y * np.float32(np.nan if is_hit else 1) for y in RIGHT(module, arrays)]
 
         assert emit.diff(text, backend=backend, seed=seed).verdict == "wrong"
+
+
+def test_a_short_mask_is_tried_both_ways():
+    text = text_of(lambda x, mask: jnp.where(mask, x, 0), np.zeros(2, "float32"), np.zeros(2, bool))
+    for place, value in product(range(2), (False, True)):
+
+        def backend(module, arrays, place=place, value=value):
+            return [y + ("jit_" in module and arrays[1][place] == value) for y in RIGHT(module, arrays)]
+
+        assert emit.diff(text, backend=backend).verdict == "wrong"
 
 
 def test_flags_do_not_vouch_for_a_product_that_was_refused_alone():
