@@ -30,6 +30,7 @@ def near_identity(drawn: Arrays, net: Network, bias: float) -> Arrays:
     """Each convolution before a batch norm mostly copies a channel, and the images differ by more than their noise."""
     made: Arrays = {}
     norms = {call.parameters[0]: call for call in net.calls if call.op == "batch_norm"}
+    capped = {call for call, following in pairwise(net.calls) if following.op == "relu6"}
     for before, parameter in pairwise(net.parameters):
         if (norm := norms.get(parameter.name)) and len(before.shape) == 4:
             kernel = drawn[before.name] * _OTHER_TAPS
@@ -39,6 +40,8 @@ def near_identity(drawn: Arrays, net: Network, bias: float) -> Arrays:
             gain, shift = norm.parameters
             made[gain] = 1 + np.tanh(4 * (drawn[gain] - 1)) / 8
             made[shift] = made[gain] * bias
+            if norm in capped:  # Every other channel works at the upper corner.
+                made[shift][1::2] = 6 - made[shift][1::2]
     for name in (name for name in net.inputs if drawn[name].ndim == 4):
         made[name] = drawn[name] / 2 + np.arange(len(drawn[name])).reshape(-1, 1, 1, 1) % 2
     return made

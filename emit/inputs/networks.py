@@ -90,7 +90,7 @@ class ModelInputs:
         self.parameters = {parameter.name: parameter for parameter in net.parameters}
         self.data = [*net.inputs, *([] if net.seed is None else ["seed"])]
         self._options = request.options
-        self.net = net
+        self._net = net
         self._wiring = wiring_of(net)
         self._roles = {parameter.name: parameter.role for parameter in net.parameters}
         random = np.random.default_rng([seed, draw])
@@ -116,7 +116,7 @@ class ModelInputs:
             return np.asarray(random.standard_normal(shape, np.float32))
         if spec.name == "seed":
             return np.asarray(random.integers(-(2**31), 2**31))
-        domain = self.net.domains[spec.name]
+        domain = self._net.domains[spec.name]
         use = Use(below=int(domain.size) if domain.kind == "index" else 2)
         return kinds.draw(kinds.ORDINARY, kinds.Slot(shape, spec.dtype, use), random)
 
@@ -166,19 +166,19 @@ class ModelInputs:
             case Kind.BAD_INDEX:
                 name = "labels" if "labels" in values else "input_ids"
                 indices = values[name].copy()
-                indices.flat[-1] = self.net.domains[name].size
+                indices.flat[-1] = self._net.domains[name].size
                 return {name: indices}
             case Kind.LARGE_FEATURES:
                 return self._large_features()
             case Kind.FULL_ROWS:
-                rows = tokens.full_rows(self._drawn, self.net)
+                rows = tokens.full_rows(self._drawn, self._net)
                 return rows | self._slow_turns(self._drawn | rows)
             case Kind.FAR_KEYS:
-                return tokens.far_keys(self._drawn, self.net)
+                return tokens.far_keys(self._drawn, self._net)
             case Kind.LARGE_SCORES:
                 return self._large_scores()
             case Kind.NEAR_IDENTITY:
-                made = corners.near_identity(self._drawn, self.net, corners.BIASES[setting.draw])
+                made = corners.near_identity(self._drawn, self._net, corners.BIASES[setting.draw])
                 return {name: self._exact(array) for name, array in made.items()}
             case Kind.BUSY_EXPERTS:
                 return self._steering.busy(self._drawn, setting.turn)
@@ -236,7 +236,7 @@ class ModelInputs:
                 changed |= self._scaled_outputs(query, np.concatenate(joined, dtype=np.float32))
             else:
                 changed |= self._scaled_outputs(query, of_query) | self._scaled_outputs(key, of_key)
-            for cache in self.net.caches[index : index + 1]:
+            for cache in self._net.caches[index : index + 1]:
                 changed[cache.key] = values[cache.key] * of_key
         return changed
 

@@ -20,25 +20,29 @@ def _state(inputs: Arrays, moment: str, names: Sequence[str]) -> dict[str, Array
     return {name: part.reshape(inputs[name].shape) for name, part in zip(names, parts, strict=True)}
 
 
-def old_moments(inputs: Arrays, names: Sequence[str], options: Options) -> dict[str, Array]:
-    """For each of these weights, the size of the past gradients that the next one is added to."""
-    sizes = {name: np.sqrt(options["beta2"] * v) for name, v in _state(inputs, "v", names).items()}
-    return sizes | {name: np.abs(velocity) for name, velocity in _state(inputs, "velocity", names).items()}
+def gradients_behind(old: Arrays, new: Arrays, names: Sequence[str], options: Options) -> dict[str, Array]:
+    """The clipped gradients that take these weights' first moments from `old` to `new`."""
+    found = {}
+    for moment, kept in (("m", options["beta1"]), ("velocity", options["momentum"])):
+        before, share = _state(old, moment, names), 1 if options["optimizer"] == "sgd" else 1 - kept
+        for name, after in _state(new, moment, names).items():
+            found[name] = (after.astype(np.float64) - kept * before[name].astype(np.float64)) / share
+    return found
 
 
-def _clipping(gradients: Arrays, options: Options) -> float:
-    return min(1, options["clip_norm"] / (norm_of(gradients.values()) + 1e-6)) if options["clip_norm"] else 1
+def clipping(norm: float, options: Options) -> float:
+    """What gradients of this norm are multiplied by."""
+    return min(1, options["clip_norm"] / (norm + 1e-6)) if options["clip_norm"] else 1
 
 
-def turning_points(inputs: Arrays, gradients: Arrays, options: Options) -> dict[str, Array]:
-    """For each weight that has Adam's moments, the gradient at which its step is longest, eps aside.
+def turning_points(inputs: Arrays, names: Sequence[str], options: Options) -> dict[str, Array]:
+    """For each of these weights that has Adam's moments, the gradient at which its step is longest, eps aside.
 
     The step is (a + b·g) / √(c + d·g²). It rises with g up to b·c / (a·d), and falls a little beyond.
     """
     b1, b2 = options["beta1"], options["beta2"]
-    m, v = (_state(inputs, moment, list(gradients)) for moment in "mv")
-    divisor = b1 * (1 - b2) * _clipping(gradients, options)
-    return {name: np.nan_to_num((1 - b1) * b2 * v[name] / (divisor * m[name])) for name in m}
+    m, v = (_state(inputs, moment, names) for moment in "mv")
+    return {name: np.nan_to_num((1 - b1) * b2 * v[name] / (b1 * (1 - b2) * m[name])) for name in m}
 
 
 def _orthogonalised(array: Array) -> Array:
@@ -55,10 +59,10 @@ def optimise(inputs: Arrays, gradients: Arrays, options: Options) -> dict[str, A
     optimizer, b1, b2, momentum = (options[name] for name in ("optimizer", "beta1", "beta2", "momentum"))
     state = {moment: _state(inputs, moment, list(gradients)) for moment in ("m", "v", "velocity")}
     m, v, velocity = state.values()
-    clipping = _clipping(gradients, options)
+    factor = clipping(norm_of(gradients.values()), options)
     results = {} if optimizer == "sgd" else {"optimizer.step": inputs["optimizer.step"] + 1}
     for name in gradients:
-        weights, gradient = inputs[name], gradients[name] * clipping
+        weights, gradient = inputs[name], gradients[name] * factor
         if optimizer == "sgd":
             velocity[name] = direction = momentum * velocity[name] + gradient
         elif name in velocity:

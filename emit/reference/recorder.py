@@ -17,23 +17,27 @@ _CANCELLED = 1e-12
 # One that nearly cancels still carries the rounding of its terms. In f32 this share of them allows for six roundings.
 _LEAST_SHARE = 2.0**-8
 
-_DIGITS: ContextVar[int | None] = ContextVar("digits", default=None)
+_WORKING_ERROR = 2.0**-22  # Of a 16-bit layer's own work, which is in f32, as a share of its terms.
+_NARROWING: ContextVar[tuple[int, np.random.Generator] | None] = ContextVar("narrowing", default=None)
 
 
 @contextmanager
-def keeping_digits(digits: int) -> Iterator[None]:
+def keeping_digits(digits: int, random: np.random.Generator) -> Iterator[None]:
     """Within it, what passes between layers is rounded to so many binary digits, to learn what that does."""
-    token = _DIGITS.set(digits)
+    token = _NARROWING.set((digits, random))
     try:
         yield
     finally:
-        _DIGITS.reset(token)
+        _NARROWING.reset(token)
 
 
-def _passed_on(array: Array) -> Array:
-    if (digits := _DIGITS.get()) is None:
+def _passed_on(array: Array, terms: float = 0) -> Array:
+    """`terms` is the size of what was added up to make it. If they cancel, their error is all that is left."""
+    if (narrowing := _NARROWING.get()) is None:
         return array
-    fraction, exponent = np.frexp(array)
+    digits, random = narrowing
+    noise = _WORKING_ERROR * terms * random.uniform(-1, 1, np.shape(array)) if terms else 0
+    fraction, exponent = np.frexp(array + noise)
     return np.asarray(np.ldexp(np.rint(fraction * 2**digits), exponent - digits))
 
 
@@ -60,7 +64,7 @@ class Recorder:
         output = Variable(_passed_on(scaled(function(arrays, options)["y"]).value))
 
         def backward() -> None:
-            dy = np.broadcast_to(_passed_on(output.gradient), output.value.shape)
+            dy = np.broadcast_to(_passed_on(output.gradient, output.scale), output.value.shape)
             results = function({**arrays, "dy": dy}, options)
             for name, variable in inputs.items():
                 if f"d{name}" in results:

@@ -45,6 +45,8 @@ class Trial:
     expected: dict[str, Expected]
     detail: str = ""  # Which set of its kind it is.
     elementwise: bool = False  # Each element of a result depends on that element of each input alone.
+    # Where the bounds come from a few runs: the same from many, which a miss has to be past too.
+    remeasure: Callable[[], dict[str, Expected]] | None = None
 
 
 class Worst(NamedTuple):
@@ -182,12 +184,15 @@ def sight(expected: Expected, slack: float = 1) -> Sight:
     return Sight.LOOSE if np.any(size > bound / 256) else Sight.ZERO
 
 
-def is_near(got: Array, expected: Expected) -> bool:
-    """Such a result is evidence, as it would have been within a telling bound."""
+def shown(got: Array, expected: Expected, slack: float = 1) -> Sight:
+    """A result that is near the truth is evidence, as it would have been within a telling bound."""
+    if (found := sight(expected, slack)) is not Sight.LOOSE:
+        return found
     is_judged = np.isfinite(expected.bound)
     want = expected.want[is_judged]
     with np.errstate(all="ignore"):
-        return bool(np.all(np.abs(got[is_judged].astype(np.float64) - want) <= NEAR * np.abs(want).max(initial=0)))
+        error = np.abs(got[is_judged].astype(np.float64) - want)
+    return Sight.TELLING if np.all(error <= NEAR * np.abs(want).max(initial=0)) else found
 
 
 def worst(got: Array, expected: Expected) -> Worst:

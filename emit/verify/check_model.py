@@ -89,7 +89,8 @@ def check_steps(
     runner, net = choose(backend), define(request).net
     named = read_kinds(kinds, [setting.kind.value for setting in settings(request, net)])
     evidence = TrainingEvidence(net, request.options, slack)
-    tally = judge(programs, evidence.watching(model_trials(request, programs, seed, named, quick)), runner, slack)
+    trials = model_trials(request, programs, seed, named, quick, evidence.lacks_gradients)
+    tally = judge(programs, trials, runner, slack, evidence.watch)
     label = next(iter(programs.values())).label
     parts = [f"{request.label} {request.options['dtype']}", f"batch {request.options['batch']}"]
     parts += [] if label == "the module" else [label]

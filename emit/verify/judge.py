@@ -1,33 +1,43 @@
 """Runs modules on sets of inputs, and judges their results. Ops and models share this."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 
 from emit import parsers
+from emit.arrays.types import Array
 from emit.backends.executable import Executable
 from emit.backends.protocol import BackendError
 from emit.backends.runner import Runner, choose
 from emit.errors import EmitError, unknown
 from emit.mlir.program import Program
 from emit.stablehlo.profile import IEEE
-from emit.verify.bounds import Trial
+from emit.verify.bounds import Trial, worst
 from emit.verify.excuses import Excuses
 from emit.verify.report import CheckReport, Failure, Tally
 
 Kinds = str | Iterable[str]
 
 
-def judge(programs: Mapping[str, Program], trials: Iterable[Trial], runner: Runner, slack: float = 1) -> Tally:
+def judge(
+    programs: Mapping[str, Program],
+    trials: Iterable[Trial],
+    runner: Runner,
+    slack: float = 1,
+    watch: Callable[[Trial, Mapping[str, Mapping[str, Array]]], None] = lambda trial, results: None,
+) -> Tally:
     """`programs` are by direction or step. It stops at a back end's first failure, and keeps that in the tally."""
     tally = Tally(slack, (runner.profile or IEEE).name)
     excuses = {direction: Excuses(program, direction, runner, tally) for direction, program in programs.items()}
     executables = {direction: Executable(program, runner) for direction, program in programs.items()}
     for trial in trials:
-        results = {}
+        results, remeasure, trial = {}, trial.remeasure, replace(trial, remeasure=None)
         for direction, executable in executables.items():
             if any(spec.name not in trial.inputs for spec in executable.inputs):
                 continue  # These inputs are for an earlier step alone.
             try:
                 results[direction] = executable(trial.inputs)
+                if remeasure and _misses(trial, results[direction], slack) and all(r.passed for r in tally.results()):
+                    trial, remeasure = replace(trial, expected=remeasure()), None
                 if runner.profile:
                     trial = excuses[direction].applied(trial, results[direction])
             except BackendError as error:
@@ -36,7 +46,13 @@ def judge(programs: Mapping[str, Program], trials: Iterable[Trial], runner: Runn
                 tally.fail(Failure.of(error, direction, trial.kind), trial)
                 return tally
         tally.judge(trial, results)
+        watch(trial, results)
     return tally
+
+
+def _misses(trial: Trial, results: Mapping[str, Array], slack: float) -> bool:
+    pairs = ((got, trial.expected[name].widened(slack)) for name, got in results.items())
+    return any(got.shape == expected.want.shape and worst(got, expected).share > 1 for got, expected in pairs)
 
 
 def concluded(check: Callable[[Runner], CheckReport], runner: Runner) -> CheckReport:

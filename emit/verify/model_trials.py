@@ -1,7 +1,9 @@
 """What the reference says each result of a network's steps should be, with its bound."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from math import prod
 from typing import Any
@@ -24,7 +26,7 @@ from emit.models.tasks.text import usual_length
 from emit.models.weights import from_arguments
 from emit.ops.record import resolve
 from emit.reference.arrays import Scaled, largest, scaled
-from emit.reference.optimizers import old_moments, optimise, turning_points
+from emit.reference.optimizers import clipping, norm_of, optimise, turning_points
 from emit.reference.recorder import keeping_digits
 from emit.stablehlo.numbers import limits
 from emit.text.module import TensorSpec
@@ -41,6 +43,7 @@ SPREADS = {"output": 1, "gradient": 3}
 # roundings of the largest value, stand for it.
 ASSUMED_SPREAD = {"output": 8, "gradient": 16}
 _MOST_PAIRS = 3
+_CONFIRMING_PAIRS = 12  # A few runs often miss the one jump that a back end meets.
 _BUDGET = 2**20  # Elements of weights and activations, over the runs that measure one set's spread.
 # Near the identity a norm undoes most of a weight's disturbance, and few units are near a corner. Yet the spread
 # must take across each one that rounding may.
@@ -49,6 +52,7 @@ _NEAR_IDENTITY_FACTOR = 4
 _F16_FLOOR = 2.0**-16
 # A forward pass shows these as well as the gradients do, at a quarter of the cost.
 _SEEN_FORWARD = (Kind.NEAR_EPS, Kind.FAR_KEYS, Kind.LARGE_FEATURES, Kind.LARGE_SCORES)
+_NORM = "grad. of all the weights"  # Their norm, by which they are clipped. It is bounded as a gradient is.
 _DYNAMIC_SIZES = ((1, 128), (3, 7), (8, 2))  # Batches, each with a length that the model may cut.
 
 
@@ -58,11 +62,16 @@ def model_trials(
     seed: int = 0,
     kinds: Collection[str] | None = None,
     quick: bool = False,
+    lacks_gradients: Callable[[], bool] = bool,
 ) -> Iterator[Trial]:
-    """For these steps' modules, of which the request's takes the most. `quick` gives at most three."""
+    """For these steps' modules, of which the request's takes the most. `quick` gives at most three.
+
+    While `lacks_gradients` holds, even a large network gets further sets near the identity.
+    """
     specs, net = programs[request.options["step"]].inputs, define(request).net
+    trials = partial(_trials, request, net, programs, seed, kinds, quick, lacks_gradients)
     if not (dynamic := [name for name in ("batch", "length") if isinstance(request.options[name], str)]):
-        yield from _trials(request, net, specs, activation_elements(net.graph), programs, seed, kinds, quick)
+        yield from trials(specs, activation_elements(net.graph))
         return
     for batch, length in _DYNAMIC_SIZES:
         longest = usual_length(request.config, request.options) if "length" in dynamic else length
@@ -71,21 +80,20 @@ def model_trials(
         sized = [replace(spec, shape=tuple(sizes.get(size, size) for size in spec.shape)) for spec in specs]
         activations = prod(sizes.values()) * activation_elements(net.graph)
         details = [f"{name} {sizes[request.options[name]]}" for name in dynamic]
-        for trial in islice(
-            _trials(request, net, sized, activations, programs, seed, kinds, quick), 1 if quick else None
-        ):
+        for trial in islice(trials(sized, activations), 1 if quick else None):
             yield replace(trial, detail=", ".join(filter(None, (trial.detail, *details))))
 
 
 def _trials(
     request: ModelRequest,
     net: Network,
-    specs: Sequence[TensorSpec],
-    activations: int,
     steps: Collection[str],
     seed: int,
     kinds: Collection[str] | None,
     quick: bool,
+    lacks_gradients: Callable[[], bool],
+    specs: Sequence[TensorSpec],
+    activations: int,
 ) -> Iterator[Trial]:
     work = memory.elements(specs) + activations
     memory.require(48 * work, "checking this model")
@@ -93,7 +101,8 @@ def _trials(
     chosen = [setting for setting in settings(request, net) if kinds is None or setting.kind in kinds]
     is_large, seen = kinds is None and not pairs, set()
     for setting in chosen[: 3 if quick else None]:
-        if kinds is None and pairs < _MOST_PAIRS and setting.kind in seen and setting.kind is not Kind.BUSY_EXPERTS:
+        is_needed = setting.kind is Kind.BUSY_EXPERTS or (setting.kind is Kind.NEAR_IDENTITY and lacks_gradients())
+        if kinds is None and pairs < _MOST_PAIRS and setting.kind in seen and not is_needed:
             continue
         seen.add(setting.kind)
         if setting.draw != inputs.draw:
@@ -101,9 +110,18 @@ def _trials(
         arrays = inputs.made(setting)
         if is_large and setting.kind in _SEEN_FORWARD and "forward" in steps:
             arrays.pop("labels", None)
-        with np.errstate(all="ignore"):
-            expected = _Reference(request, inputs, arrays, setting).expected(pairs, "train" in steps)
-        yield Trial(setting.kind.value, arrays, expected, setting.detail)
+        measure = partial(_expected, request, inputs, arrays, setting, "train" in steps)
+        has_jumps = "labels" in arrays and request.options["dtype"] not in SHARE_OF_SCALE and has_corners(net)
+        remeasure = partial(measure, _CONFIRMING_PAIRS) if has_jumps else None
+        # A rounding can carry a unit across a corner, and then its gradient jumps. No assumed spread covers that.
+        yield Trial(setting.kind.value, arrays, measure(max(pairs, has_jumps)), setting.detail, remeasure=remeasure)
+
+
+def _expected(
+    request: ModelRequest, inputs: ModelInputs, arrays: dict[str, Array], setting: Setting, trains: bool, pairs: int
+) -> dict[str, Expected]:
+    with np.errstate(all="ignore"):
+        return _Reference(request, inputs, arrays, setting).expected(pairs, trains)
 
 
 class _Reference:
@@ -136,15 +154,14 @@ class _Reference:
             found = {name: scaled(result) for name, result in results.items()}
         if "labels" in arrays and (lacking := {"loss", *(f"grad.{name}" for name in self._trained)} - found.keys()):
             raise EmitError(f"the reference of {architecture.model_type} gives no {min(lacking)}; use step forward")
+        if "labels" in arrays:
+            found[_NORM] = scaled(np.array(norm_of(found[f"grad.{name}"].value for name in self._trained)))
         return found
 
     def _bounds(self, want: Mapping[str, Scaled], pairs: int) -> dict[str, float | Array]:
         if self._dtype in SHARE_OF_SCALE:
             return {name: SHARE_OF_SCALE[self._dtype] * each.scale for name, each in want.items()}
         rounding = float(limits(self._dtype).eps) / 2
-        # A rounding can carry a unit across a corner, and then its gradient jumps. No assumed spread covers that.
-        if "loss" in want and has_corners(self._inputs.net):
-            pairs = max(pairs, 1)
         factor = _NEAR_IDENTITY_FACTOR if self._setting.kind is Kind.NEAR_IDENTITY else 1
         spreads = self._spreads(want, pairs, factor * ROUNDINGS * rounding)
         floor = _F16_FLOOR if self._dtype == "f16" and self._setting.size < 1 else 0
@@ -166,45 +183,42 @@ class _Reference:
             if name in self._exact and self._exact[name].dtype.kind == "f"
         ]
         offsets = {name: parameter.offset for name, parameter in self._inputs.parameters.items()}
+        # Before a batch norm, terms may cancel whatever the weights are, and leave only their own roundings.
+        has_batch_norms = any(parameter.role == "variance" for parameter in self._inputs.parameters.values())
         for _ in range(pairs):
             noise = {name: random.uniform(-size, size, self._exact[name].shape) for name in floats}
             noise = {name: noise[name] * (self._exact[name] + offsets.get(name, 0)) for name in floats}
             for sign in (1, -1):
-                # Terms that cancel whatever the weights are, as before a norm, still keep their own roundings.
-                with keeping_digits(limits(self._dtype).nmant + 1):
+                with keeping_digits(limits(self._dtype).nmant + 1, random) if has_batch_norms else nullcontext():
                     moved = self._run(self._exact | {n: self._exact[n] + sign * noise[n] for n in floats})
                 spreads = {name: max(spreads[name], largest(moved[name].value - want[name].value)) for name in want}
         return spreads
 
     def _after_update(self, expected: Mapping[str, Expected]) -> dict[str, Expected]:
         """The update is in the wide type. It may be off by as much as gradients within their bounds move it."""
-        gradients = {name: expected[f"grad.{name}"] for name in self._trained}
         options = optimizer_settings(self._request.options)
-
-        def updated(sign: Callable[[Array], Array | int]) -> dict[str, Array]:
-            moved = {name: each.want + sign(each.want) * each.bound for name, each in gradients.items()}
-            return optimise(self._exact, moved, options)
-
-        new, others = updated(lambda _: 0), [updated(lambda _: 1), updated(lambda _: -1)]
-        turns = turning_points(self._exact, {name: each.want for name, each in gradients.items()}, options)
-        if turns:
-            others.append(optimise(self._exact, {n: _nearest(g, turns.get(n)) for n, g in gradients.items()}, options))
-        if options["optimizer"] in BY_TENSOR:  # Muon amplifies an error in each direction that the gradient lacks.
-            random = np.random.default_rng(0)
-            others += [updated(lambda want: random.choice((-1, 1), want.shape)) for _ in range(2)]
-        moments = old_moments(self._exact, list(gradients), options)
+        norm, off = float(expected[_NORM].want), float(expected[_NORM].bound)
+        factor, *factors = (clipping(size, options) for size in (norm, max(norm - off, 0), norm + off))
+        true, least, most = {}, {}, {}
+        for name in self._trained:
+            want, bound = expected[f"grad.{name}"].want, expected[f"grad.{name}"].bound
+            ends = [(want + way * bound) * each for way in (-1, 1) for each in factors]
+            true[name], least[name], most[name] = want * factor, np.min(ends, 0), np.max(ends, 0)
+        turns = true | turning_points(self._exact, self._trained, options)
+        tried = [least, most, {name: np.clip(turns[name], least[name], most[name]) for name in true}]
+        is_by_tensor = options["optimizer"] in BY_TENSOR
+        random = np.random.default_rng(0)
+        for _ in range(2 * is_by_tensor):  # Muon amplifies an error in each direction that the gradient lacks.
+            tried.append({n: np.where(random.random(true[n].shape) < 0.5, least[n], most[n]) for n in true})
+        new, *others = (optimise(self._exact, each, options | {"clip_norm": None}) for each in (true, *tried))
         # What is frozen comes back as it was. The reference itself gives the running statistics.
         kept = {name: self._exact[name] for name in self._inputs.parameters if name not in new and name not in expected}
         results = {name: Expected(x, np.broadcast_to(0.0, x.shape), self._wide) for name, x in kept.items()}
         for name, value in new.items():
             old, reach = self._exact[name], np.max([np.abs(other[name] - value) for other in others], 0)
-            if name in gradients:
+            if name in true:
                 own = for_scaled(Scaled(value, largest(value - old) + largest(value) / 16), self._wide)
-                # Clipping ties a step to all the gradients, so it takes the widest, unless old moments outweigh them.
-                is_steady = 8 * (np.abs(gradients[name].want) + gradients[name].bound) < moments[name]
-                is_steady |= not options["clip_norm"]
-                is_steady &= options["optimizer"] not in BY_TENSOR
-                reach = np.where(is_steady, reach, largest(reach))
+                reach = _of_whole_tensor(reach, value - old) if is_by_tensor else reach
             else:
                 sizes: Any = np.abs(value) + np.abs(old)
                 own = for_scaled(Scaled(np.asarray(value), sizes), self._wide)
@@ -212,8 +226,6 @@ class _Reference:
         return results
 
 
-def _nearest(gradient: Expected, target: Array | None) -> Array:
-    """The gradient within its bound that is nearest to `target`."""
-    if target is None:
-        return gradient.want
-    return np.asarray(np.clip(target, gradient.want - gradient.bound, gradient.want + gradient.bound))
+def _of_whole_tensor(reach: Array, step: Array) -> float:
+    """LAMB and Muon about fix a step's norm. Once the trials move a step by half, its direction may be any."""
+    return largest(reach) if 2 * largest(reach) < largest(step) else max(largest(reach), 3 * norm_of([step]))

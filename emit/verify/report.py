@@ -1,5 +1,6 @@
 """What running a module on a back end found. `check`, `diff` and `conform` all report with these."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -207,9 +208,13 @@ def unmet_lines(obligations: Iterable[Obligation]) -> list[str]:
     opening = {Standing.BROKEN: "It is false that", Standing.OPEN: "It is not shown that"}
     unmet = [obligation for obligation in obligations if obligation.standing is not Standing.MET]
     unmet.sort(key=lambda obligation: obligation.standing is Standing.OPEN)
-    lines = [f"{opening[owed.standing]} {owed.claim}: {owed.reason}" for owed in unmet[:_MOST_ROWS]]
-    if len(unmet) > _MOST_ROWS:
-        lines.append(f"{len(unmet) - _MOST_ROWS} more obligations are not met; --json has them all.")
+    alike = Counter(owed.reason for owed in unmet)
+    firsts = {owed.reason: owed for owed in reversed(unmet)}
+    # A network may have hundreds for one reason.
+    shown = [owed for owed in unmet if alike[owed.reason] <= 3 or owed is firsts[owed.reason]][:_MOST_ROWS]
+    lines = [f"{opening[owed.standing]} {owed.claim}: {owed.reason}" for owed in shown]
+    if len(unmet) > len(shown):
+        lines.append(f"{len(unmet) - len(shown)} more obligations are not met; --json has them all.")
     return lines
 
 
@@ -281,9 +286,7 @@ class Tally:
             share, error, bound, index, judged, missed = bounds.worst(got, expected.widened(self.slack))
             misses = missed.size
             if (sight := self._sights.get((direction, name), Sight.NOTHING)) < Sight.TELLING:
-                shown = bounds.sight(expected, self.slack)
-                is_near = shown is Sight.LOOSE and bounds.is_near(got, expected)
-                self._sights[direction, name] = Sight.TELLING if is_near else max(sight, shown)
+                self._sights[direction, name] = max(sight, bounds.shown(got, expected, self.slack))
             if known and share <= known.share:
                 found = replace(known, share=share)
             else:
@@ -309,14 +312,19 @@ class Tally:
 
     def obligations(self) -> tuple[Obligation, ...]:
         """A result within its bound is evidence only if, on some inputs, a wrong one would not have been."""
-        remedy = "other kinds of input" if self.slack <= 1 else "less slack"
+        remedy = "other kinds of input, another seed or a wider type" if self.slack <= 1 else "less slack"
         reasons = {
             Sight.NOTHING: f"none of its elements had a bound. Try {remedy}.",
             Sight.LOOSE: f"it was never near the truth, and its bounds were as large as its values. Try {remedy}.",
         }
         obligations = list(self._owed.values())
         for (direction, name), sight in self._sights.items():
-            claim = " ".join(filter(None, ("a wrong", direction, name, "would have been seen")))
+            claim = " ".join(
+                filter(
+                    None,
+                    ("a wrong", "" if name.startswith(f"{direction}.") else direction, name, "would have been seen"),
+                )
+            )
             standing = Standing.OPEN if sight in reasons else Standing.MET
             obligations.append(Obligation(claim, standing, reasons.get(sight, "")))
         return tuple(obligations)

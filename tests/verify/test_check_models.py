@@ -1,6 +1,7 @@
 """A wrong network must fail even in bf16, and the right one must pass."""
 
 import json
+import re
 
 import numpy as np
 import pytest
@@ -108,7 +109,7 @@ def test_the_turning_point_gives_adams_longest_step():
     options = optimizer_settings(make_model_request(VIT, step="train").options) | {"weight_decay": 0}
     state = {"w": np.zeros(3), "optimizer.m.w": np.array([0.3, -0.02, 1]), "optimizer.v.w": np.array([0.1, 0.01, 4])}
     state |= {"optimizer.step": np.array(3.0), "learning_rate": np.array(1.0)}
-    turn = turning_points(state, {"w": np.ones(3)}, options)["w"]
+    turn = turning_points(state, ["w"], options)["w"]
     longest, *others = (np.abs(optimise(state, {"w": turn * k}, options)["w"]) for k in (1, 0.9, 1.1, -1, 1e9, -1e9))
     assert (longest > others).all()
 
@@ -124,3 +125,47 @@ def test_16_bit_gradients_through_many_corners_pass_only_if_each_is_right(name):
         for factor, tally in tallies.items():
             tally.judge(trial, {"grad": results | {first: results[first] * factor}})
     assert [factor for factor, tally in tallies.items() if tally.report("")] == [1]
+
+
+def test_a_training_step_does_not_pass_on_its_old_moments_alone():
+    """Its first kernel's gradient is halved, which the bounds of the new moments allow."""
+    config, options = sample("resnet"), {"step": "train", "dtype": "bf16", "batch": 2}
+    module = emit.model(config, **options, optimizer="sgd")
+    executable = emit.Executable(module)
+    velocity = next(spec.name for spec in module.inputs if spec.name.startswith("optimizer.velocity"))
+    weight = module.inputs[0].name
+
+    def halving(text, arrays):
+        given = dict(zip((spec.name for spec in module.inputs), arrays, strict=True))
+        results = dict(executable(given))
+        lost = np.nan_to_num(results[velocity] - np.float32(0.9) * given[velocity]) / 2 * np.isfinite(results["loss"])
+        results[velocity], results[weight] = results[velocity] - lost, results[weight] + given["learning_rate"] * lost
+        return list(results.values())
+
+    report = emit.check_model(config, **options, optimizer="sgd", backend=halving)
+    assert report.verdict == "undecided" and f"the new moments of {weight}" in str(report)
+
+
+BASIC_RESNET = {
+    "model_type": "resnet", "embedding_size": 8, "hidden_sizes": [8, 12], "depths": [1, 2], "layer_type": "basic",
+    "num_labels": 5, "image_size": 24,
+}  # fmt: skip
+
+
+def test_clipping_by_a_norm_that_is_off_is_no_fault():
+    options = {"step": "train", "optimizer": "lamb", "clip_norm": 1, "batch": 3, "kinds": "ordinary"}
+    assert emit.check_model(BASIC_RESNET, dtype="f16", **options).verdict != "wrong"
+
+
+def test_gradients_that_cancel_at_the_last_norm_keep_its_rounding():
+    report = emit.check_model(BASIC_RESNET, dtype="bf16", step="grad", batch=1, kinds="near identity")
+    assert report.verdict != "wrong"
+
+
+@pytest.mark.thorough
+def test_relu6_must_stop_the_gradient_above_6_in_bf16():
+    config, options = sample("mobilenet_v2"), {"step": "grad", "dtype": "bf16", "batch": 2}
+    right = emit.model(config, **options).text
+    inner = r"(?ms)^  func.func private @relu6_\w*x[57]\.grad.*?^  }"
+    text = re.sub(inner, lambda found: re.sub(r"and (%\w+_gt_zero), %\w+", r"and \1, \1", found[0]), right)
+    assert text != right and not emit.check_model(config, file=text, **options)
