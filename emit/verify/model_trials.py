@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from math import prod
-from typing import Any
 
 import numpy as np
 
@@ -19,18 +18,19 @@ from emit.inputs.networks import Kind, ModelInputs, Setting, settings
 from emit.ir.types import compute_type
 from emit.mlir.program import Program
 from emit.models.network import Network
-from emit.models.options import BY_TENSOR, optimizer_settings
+from emit.models.options import optimizer_settings
 from emit.models.request import ModelRequest
 from emit.models.steps import define
 from emit.models.tasks.text import usual_length
 from emit.models.weights import from_arguments
 from emit.ops.record import resolve
 from emit.reference.arrays import Scaled, largest, scaled
-from emit.reference.optimizers import clipping, norm_of, optimise, turning_points
+from emit.reference.optimizers import norm_of
 from emit.reference.recorder import keeping_digits
 from emit.stablehlo.numbers import limits
 from emit.text.module import TensorSpec
 from emit.verify.bounds import Expected, Trial, for_scaled
+from emit.verify.updates import after_update
 
 # Of each tensor's largest value. Errors add up through the layers, so these are wider than one layer's.
 SHARE_OF_SCALE = {"f32": 1e-4, "f64": 1e-10}
@@ -140,11 +140,20 @@ class _Reference:
     def expected(self, pairs: int, trains: bool) -> dict[str, Expected]:
         if self._setting.kind is Kind.BAD_INDEX and trains:  # The step must give NaN, and change nothing.
             unchanged = self._exact | {"loss": np.array(np.nan)}
-            return {name: Expected(x, np.broadcast_to(0.0, x.shape), self._wide) for name, x in unchanged.items()}
+            return {name: self._unchanged(array) for name, array in unchanged.items()}
         want = self._run(self._exact)
         bounds = self._bounds(want, pairs)
         expected = {name: for_scaled(Scaled(want[name].value, bounds[name]), self._wide, 1) for name in want}
-        return expected | (self._after_update(expected) if trains else {})
+        if not trains:
+            return expected
+        gradients = {name: expected[f"grad.{name}"] for name in self._trained}
+        options = optimizer_settings(self._request.options)
+        expected |= after_update(self._exact, gradients, expected[_NORM], options)
+        # What is frozen comes back as it was. The reference itself gives the running statistics.
+        return {name: self._unchanged(self._exact[name]) for name in self._inputs.parameters} | expected
+
+    def _unchanged(self, array: Array) -> Expected:
+        return Expected(array, np.broadcast_to(0.0, array.shape), self._wide)
 
     def _run(self, arrays: Mapping[str, Array]) -> dict[str, Scaled]:
         architecture, weights = self._request.architecture, {name: arrays[name] for name in self._inputs.parameters}
@@ -193,39 +202,3 @@ class _Reference:
                     moved = self._run(self._exact | {n: self._exact[n] + sign * noise[n] for n in floats})
                 spreads = {name: max(spreads[name], largest(moved[name].value - want[name].value)) for name in want}
         return spreads
-
-    def _after_update(self, expected: Mapping[str, Expected]) -> dict[str, Expected]:
-        """The update is in the wide type. It may be off by as much as gradients within their bounds move it."""
-        options = optimizer_settings(self._request.options)
-        norm, off = float(expected[_NORM].want), float(expected[_NORM].bound)
-        factor, *factors = (clipping(size, options) for size in (norm, max(norm - off, 0), norm + off))
-        true, least, most = {}, {}, {}
-        for name in self._trained:
-            want, bound = expected[f"grad.{name}"].want, expected[f"grad.{name}"].bound
-            ends = [(want + way * bound) * each for way in (-1, 1) for each in factors]
-            true[name], least[name], most[name] = want * factor, np.min(ends, 0), np.max(ends, 0)
-        turns = true | turning_points(self._exact, self._trained, options)
-        tried = [least, most, {name: np.clip(turns[name], least[name], most[name]) for name in true}]
-        is_by_tensor = options["optimizer"] in BY_TENSOR
-        random = np.random.default_rng(0)
-        for _ in range(2 * is_by_tensor):  # Muon amplifies an error in each direction that the gradient lacks.
-            tried.append({n: np.where(random.random(true[n].shape) < 0.5, least[n], most[n]) for n in true})
-        new, *others = (optimise(self._exact, each, options | {"clip_norm": None}) for each in (true, *tried))
-        # What is frozen comes back as it was. The reference itself gives the running statistics.
-        kept = {name: self._exact[name] for name in self._inputs.parameters if name not in new and name not in expected}
-        results = {name: Expected(x, np.broadcast_to(0.0, x.shape), self._wide) for name, x in kept.items()}
-        for name, value in new.items():
-            old, reach = self._exact[name], np.max([np.abs(other[name] - value) for other in others], 0)
-            if name in true:
-                own = for_scaled(Scaled(value, largest(value - old) + largest(value) / 16), self._wide)
-                reach = _of_whole_tensor(reach, value - old) if is_by_tensor else reach
-            else:
-                sizes: Any = np.abs(value) + np.abs(old)
-                own = for_scaled(Scaled(np.asarray(value), sizes), self._wide)
-            results[name] = Expected(own.want, np.broadcast_to(own.bound + reach, own.want.shape), self._wide)
-        return results
-
-
-def _of_whole_tensor(reach: Array, step: Array) -> float:
-    """LAMB and Muon about fix a step's norm. Once the trials move a step by half, its direction may be any."""
-    return largest(reach) if 2 * largest(reach) < largest(step) else max(largest(reach), 3 * norm_of([step]))
