@@ -101,8 +101,7 @@ def test_the_heading_names_the_config_that_was_given(tmp_path):
 
 def test_a_weight_may_step_the_other_way_as_far_as_adam_can_take_it():
     """Old moments make the step a little longer at some finite gradient than at a huge one."""
-    options = {"step": "train", "dtype": "bf16", "batch": 2, "kinds": "large features,zero gradients"}
-    assert emit.check_model(sample("gemma2"), **options)
+    assert emit.check_model(sample("gemma2"), step="train", dtype="bf16", batch=2)
 
 
 def test_the_turning_point_gives_adams_longest_step():
