@@ -1,7 +1,7 @@
 """The elementwise ops on integers and Booleans. Integers wrap around."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise, product
@@ -106,6 +106,7 @@ class Integers:
     def __init__(self, floats: Floats) -> None:
         self.floats, self.terms = floats, floats.terms
         self.large: dict[Index, str] = {}  # Functions of the sizes that must fit i32, and the op that needs it.
+        self.reads: list[tuple[Tensor, Sequence[Tensor], Tensor]] = []  # Each dynamic slice, with what it was cut from.
 
     def of(self, index: Index) -> Tensor:
         return Tensor((), self.terms.number(index), signs.between(*ix.span(index)))

@@ -47,14 +47,20 @@ def _read(
 
 
 def dynamic_slice(integers: Integers, a: Tensor, starts: Sequence[Tensor], shape: Shape) -> Tensor:
-    return _read(integers, a, starts, shape, axes(shape), shape)
+    read = _read(integers, a, starts, shape, axes(shape), shape)
+    integers.reads.append((a, starts, read))
+    return read
+
+
+def _terms_of(*tensors: Tensor) -> list[object]:
+    return [(tensor.shape, tensor.parts) for tensor in tensors]
 
 
 def dynamic_update_slice(integers: Integers, a: Tensor, update: Tensor, starts: Sequence[Tensor]) -> Tensor:
     terms, place, parts = integers.terms, axes(a.shape), []
     # A device that does not hold the place writes back what it read. Left in, each such write doubles the cases.
-    may_be_read = not update.is_empty and terms.contents_of(a.real).inputs <= terms.contents_of(update.real).inputs
-    if may_be_read and update.parts == dynamic_slice(integers, a, starts, update.shape).parts:
+    reads = ((read, *places) for whole, places, read in integers.reads if whole is a)
+    if _terms_of(update, *starts) in (_terms_of(*tensors) for tensors in reads):
         return _with_faults(a, starts)
     for weight, first in index_cases(terms, *_clamped(integers, starts, update.shape, a.shape)):
         inner = list(map(Index.__sub__, place, first))
