@@ -45,6 +45,7 @@ class OpJudge:
         self.scores = scores
         self._seed = seed
         self._sums: dict[object, Piece] | None = {}  # By op of the text.
+        self._usual: set[object] = set()
         self.passed = 0
         self.refused: Counter[str] = Counter()  # Single ops, by name.
         self.has_refused_rounding = False
@@ -54,10 +55,10 @@ class OpJudge:
 
     def judge(self, case: Case, kind: str, cuts: Collection[Cut], most_work: int = MOST_WORK) -> list[Array]:
         """Returns the case's results in its own types."""
-        pieces = Pieces(self._bench.tree, cuts, lambda cut, batch: self._judge_pieces(cut, batch, kind))
+        pieces = Pieces(self._bench.tree, cuts, lambda cut, batch: self._judge_pieces(cut, batch, kind), self._usual)
         pieces.most_work = most_work
         results = pieces.run(case)
-        self.work = pieces.work
+        self.work, self._usual = pieces.work, self._usual or set(pieces.repeats)
         return results
 
     def probe_sums(self) -> bool:

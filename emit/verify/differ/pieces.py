@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from emit.stablehlo.syntax import Op, Tree, Value, block_of
 from emit.verify.differ.cases import Case, Traced, Tracer, is_literal, renamed, uses
 
 _MOST_ELEMENTS = 2**20  # In the arguments and results of one batch.
+_MOST_POOLED = 2**22  # Each batch of samples compiles the same few ops again.
 _MOST_PIECES = 400
 _MOST_REPEATS = 32  # Of one op of the text, in a loop or in a function that is called again and again.
 _SAMPLE = 1024
@@ -31,6 +33,14 @@ class Cut(Enum):
     ALONE = auto()  # The first op of each form, and a sample of the values of every further elementwise op.
     REPEATS = auto()  # The further ops of each form that are not elementwise.
     CHAINS = auto()  # The first of each form of an op with those that feed it.
+
+
+class _Lane(NamedTuple):
+    """Pieces that are batched together. So a branch that only some inputs take changes few of the batches."""
+
+    cut: Cut
+    is_pooled: bool
+    is_unusual: bool
 
 
 @dataclass(frozen=True)
@@ -85,27 +95,32 @@ def _sampled(op: Op, used: list[Traced], shape: tuple[int, ...]) -> Piece:
 class Pieces(Tracer):
     """Hands `judge` one batch after another. Other inputs give the same batches, so each is compiled once."""
 
-    def __init__(self, tree: Tree, cuts: Collection[Cut], judge: Callable[[Cut, list[Piece]], None]) -> None:
+    def __init__(
+        self, tree: Tree, cuts: Collection[Cut], judge: Callable[[Cut, list[Piece]], None], usual: Collection[object]
+    ) -> None:
+        """`usual` are the ops of the text that the first inputs ran."""
         super().__init__(tree)
         self._judge = judge
-        self._batches: dict[Cut, list[Piece]] = {cut: [] for cut in Cut if cut in cuts}
-        self._elements: Counter[Cut] = Counter()
-        self._compiled: Counter[Cut] = Counter()
+        self._cuts = cuts
+        self._usual = usual
+        self._batches: dict[_Lane, list[Piece]] = {}
+        self._elements: Counter[_Lane] = Counter()
+        self._compiled: Counter[_Lane] = Counter()
         self._forms: set[Hashable] = set()
-        self._repeats: Counter[object] = Counter()
+        self.repeats: Counter[object] = Counter()  # How often each op of the text ran.
 
     def run(self, case: Case) -> list[Array]:
         """Returns the case's results, in its own types."""
         results = [traced.array for traced in self.trace(case)]
-        for cut in self._batches:
-            self._flush(cut)
+        for lane in sorted(self._batches, key=lambda lane: lane.cut.value):
+            self._flush(lane)
         return results
 
     def record(self, op: Op, used: list[Traced], results: list[Traced]) -> None:
         kind = kind_of(op)
         chains: list[tuple[_Step, ...]] = [traced.note or () for traced in used]
         literals = [chain[0].op if chain and is_literal(chain[-1].op) else None for chain in chains]
-        has_chains = Cut.CHAINS in self._batches
+        has_chains = Cut.CHAINS in self._cuts
         sources = tuple(literal or traced.array for literal, traced in zip(literals, used, strict=True))
         step = _Step(op, sources, (_form(op), tuple(map(bool, literals))))
         feeding = [(index, chain) for index, chain in enumerate(chains) if chain and not literals[index]]
@@ -116,10 +131,10 @@ class Pieces(Tracer):
         if op.kind == "constant" or not results or nature(op) is Nature.COMPOUND:
             return
 
-        self._repeats[op.mlir] += 1
+        self.repeats[op.mlir] += 1
         if self._is_new(step.form):
             self._take(Cut.ALONE, lambda: _piece((step,)))
-        elif self._repeats[op.mlir] > _MOST_REPEATS or not results[0].array.size:
+        elif self.repeats[op.mlir] > _MOST_REPEATS or not results[0].array.size:
             pass
         elif kind is Kind.ELEMENTWISE and "broadcast_dimensions" not in op.attributes:
             self._take(Cut.ALONE, lambda: _sampled(op, used, results[0].array.shape))
@@ -136,21 +151,23 @@ class Pieces(Tracer):
         return is_new
 
     def _take(self, cut: Cut, make: Callable[[], Piece]) -> None:
-        if cut not in self._batches:
+        if cut not in self._cuts:
             return
         piece = make()
         block = piece.case.block
-        self._batches[cut].append(piece)
-        self._elements[cut] += sum(prod(size or 0 for size in v.shape) for v in (*block.arguments, *block.results))
-        self._compiled[cut] += piece.pool is None
-        if self._elements[cut] > _MOST_ELEMENTS or self._compiled[cut] >= _MOST_PIECES:
-            self._flush(cut)
+        lane = _Lane(cut, piece.pool is not None, bool(self._usual) and piece.op.mlir not in self._usual)
+        self._batches.setdefault(lane, []).append(piece)
+        self._elements[lane] += sum(prod(size or 0 for size in v.shape) for v in (*block.arguments, *block.results))
+        self._compiled[lane] += piece.pool is None
+        most = _MOST_POOLED if lane.is_pooled else _MOST_ELEMENTS
+        if self._elements[lane] > most or self._compiled[lane] >= _MOST_PIECES:
+            self._flush(lane)
 
-    def _flush(self, cut: Cut) -> None:
-        batch, self._batches[cut] = self._batches[cut], []
-        self._elements[cut] = self._compiled[cut] = 0
+    def _flush(self, lane: _Lane) -> None:
+        batch, self._batches[lane] = self._batches[lane], []
+        self._elements[lane] = self._compiled[lane] = 0
         if batch:
-            self._judge(cut, batch)
+            self._judge(lane.cut, batch)
 
 
 def _form(op: Op) -> Hashable:
