@@ -141,7 +141,7 @@ def _judge_proof(pair: Pair, report: emit.ProofReport, run: Run, modules: tuple[
     share, is_judged = _differences(pair, run, modules)
     is_judged = is_judged & ~(rounds | (on_wall & bool(report.corners)))[:, None]
     wrong = is_judged & (share > 1e-4)
-    if not any("is finite" in line for line in report.scope):
+    if not any("is finite" in line for line in report.scope) and "may meet a pole" not in str(report):
         wrong |= ~np.isfinite(run.here[modules[0]]) & ~rounds[:, None]
     return f"proved, but wrong at {run.points[wrong.any((1, 2))][:1].tolist()}" * bool(wrong.any()), int(
         is_judged.sum()
