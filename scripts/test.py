@@ -28,6 +28,8 @@ def main() -> None:
     args, for_pytest = parser.parse_known_args()
     # Container images often set this, and then every process that a test starts compiles JAX from source again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    # There is a worker for each core already, and BLAS threads that wait for one slow the references several times.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if not PYTHON.exists():
         venv.create(ENVIRONMENT, with_pip=True)
     run(

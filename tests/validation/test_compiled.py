@@ -108,7 +108,8 @@ def test_a_network_whose_last_norm_has_one_row():
     assert emit.equiv(emit.model(config, batch=1), compiled=True)
 
 
-@pytest.mark.parametrize("name", ["mixtral", thorough("qwen3_moe")])
+@pytest.mark.thorough
+@pytest.mark.parametrize("name", ["mixtral", "qwen3_moe"])
 def test_the_decode_step_of_a_mixture_of_experts(name):
     report = emit.equiv(emit.model(sample(name), step="decode", batch=2), compiled=True)
     assert report, str(report)

@@ -156,6 +156,7 @@ def test_clipping_by_a_norm_that_is_off_is_no_fault():
     assert emit.check_model(BASIC_RESNET, dtype="f16", **options).verdict != "wrong"
 
 
+@pytest.mark.thorough
 def test_gradients_that_cancel_at_the_last_norm_keep_its_rounding():
     report = emit.check_model(BASIC_RESNET, dtype="bf16", step="grad", batch=1, kinds="near identity")
     assert report.verdict != "wrong"
