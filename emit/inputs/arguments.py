@@ -95,9 +95,6 @@ class Seeder:
         for number, place in enumerate(flags if kind != ORDINARY else ()):
             if not self.slots[place].within:
                 arrays[place] = np.full(self.slots[place].shape, not variant >> number % 2 & 1)
-        for place, mask in self.slots.items() if kind != ORDINARY and variant % 2 else ():
-            if mask.element == "i1" and mask.size > 1 and not mask.within:
-                arrays[place] = ~arrays[place]
         # So does an integer that picks a branch, or the hard values would all meet the same one.
         for place, turns in self._turns.items() if kind != ORDINARY else ():
             slot = self.slots.get(place)
@@ -106,6 +103,10 @@ class Seeder:
                 least, most = Interval().ends(slot.element)
                 value = min(max(turns[variant % len(turns)], least), most)
                 arrays[place] = np.full(slot.shape, value, arrays[place].dtype)
+        # A longer mask is inverted in every other set, so that no element of it stays hidden.
+        for place, mask in self.slots.items() if kind != ORDINARY and variant % 2 else ():
+            if mask.element == "i1" and mask.size > 1 and not mask.within:
+                arrays[place] = ~arrays[place]
         return arrays
 
     def _tamed(self) -> list[Array]:

@@ -11,7 +11,8 @@ from emit.backends.runner import Runner, choose
 from emit.errors import EmitError, unknown
 from emit.mlir.program import Program
 from emit.stablehlo.profile import IEEE
-from emit.verify.bounds import Trial, worst
+from emit.verify.bounds import Trial
+from emit.verify.differ.comparison import missed
 from emit.verify.excuses import Excuses
 from emit.verify.report import CheckReport, Failure, Tally
 
@@ -52,7 +53,7 @@ def judge(
 
 def _misses(trial: Trial, results: Mapping[str, Array], slack: float) -> bool:
     pairs = ((got, trial.expected[name].widened(slack)) for name, got in results.items())
-    return any(got.shape == expected.want.shape and worst(got, expected).share > 1 for got, expected in pairs)
+    return any(got.shape == expected.want.shape and missed(got, expected).any() for got, expected in pairs)
 
 
 def concluded(check: Callable[[Runner], CheckReport], runner: Runner) -> CheckReport:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import combinations, product, repeat
+from itertools import combinations, product
 from math import hypot, prod
 from typing import Any, NamedTuple
 
@@ -122,9 +122,9 @@ def _parts(value: Value, array: Array, devices: int) -> Iterator[tuple[Part, Arr
     counts = [count for count in range(2, devices + 1) if devices % count == 0]
     cuts = [(axis, count) for axis, count in product(range(array.ndim), counts) if array.shape[axis] % count == 0]
     meshes = [(a, b) for a, b in combinations(cuts, 2) if a[0] != b[0] and a[1] * b[1] == devices <= _LARGEST_MESH]
-    for split in map(dict, (*zip(cuts), *meshes)):
+    for split in [*(dict([cut]) for cut in cuts), *map(dict, meshes)]:
         shape = tuple(size // split.get(axis, 1) for axis, size in enumerate(array.shape))
-        for starts in product(*map(range, repeat(0), array.shape, shape)):
+        for starts in product(*(range(0, size, step) for size, step in zip(array.shape, shape, strict=True))):
             yield Part(value, starts, shape), array[tuple(map(slice, starts, np.add(starts, shape)))]
 
 
@@ -143,12 +143,11 @@ class Landmarks:
 
     def like(self, value: Value, is_alike: Callable[[Value], bool]) -> Iterator[tuple[Part, tuple[int, ...] | None]]:
         """The likeliest first. Each comes with the order of its long axes, or None if its elements are in order."""
-        if (mark := self._second.get(Part.whole(value))) is None:
+        whole = Part.whole(value)
+        if (mark := self._second.get(whole)) is None:
             return
-        row, found = (
-            self._by_count[_kind(Part.whole(value))],
-            list[tuple[float, bool, int, Part, tuple[int, ...] | None]](),
-        )
+        row = self._by_count[_kind(whole)]
+        found: list[tuple[float, bool, int, Part, tuple[int, ...] | None]] = []
         ends = (mark.size * (1 - self._close),), (mark.size * (1 + self._close), np.inf)
         for size, place, other in row[bisect_left(row, ends[0]) : bisect_right(row, ends[1])][:200]:
             theirs, distance = self._first[other], abs(size - mark.size) / (mark.size or 1)
